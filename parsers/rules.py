@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from enum import Enum, StrEnum, auto
 from functools import cached_property
 
+from tracelens.parsers.cards import Card
 from tracelens.parsers.faults import fault_details
 from tracelens.parsers.signals import DESCRIPTION_PATTERN, Platform, Signal, identify
 from tracelens.parsers.statuses import Convention
@@ -81,6 +82,22 @@ class Fact:
         """One of the rule's own sentences, with this line's values in it."""
         return template and fill(template, self.values)
 
+    def on_card(self, values: dict[str, str]) -> "Fact":
+        """With what its own line leaves open."""
+        if "job" in values and "task" in values:
+            values["job"] += "." + values["task"]
+        # Any of a job's nodes may be the one that was lost.
+        if self.rule.kind is Kind.NODE_LOST and "other_host" in values:
+            values.pop("host", None)
+        return replace(
+            self,
+            pid=self.pid or _integer(values.get("pid")),
+            program=self.program or values.get("program"),
+            job=self.job or values.get("job"),
+            host=self.host or values.get("host"),
+            values=values | dict(self.values),
+        )
+
 
 def fill(template: str, values: Mapping[str, object]) -> str | None:
     """A [part] is dropped if one of its {values} is missing; if another is missing, there is no sentence."""
@@ -105,6 +122,7 @@ _FIELDS = {
     "address": r"(?:0x)?[0-9a-fA-F]{1,16}|\(nil\)",
     "host": r"[\w][\w.-]{0,200}(?<![.])",
     "program": r"[^\s:\"'`()\[\]]{1,300}",
+    "command": r"[^\]\n]{1,30}?",  # the kernel's name for a task, in which a slash is no path's
     "job": r"\d[\w.+\[\]-]{0,200}(?<![.])",
     "hosts": r"\w[\w.,\[\]-]{0,2000}(?<![.,])",
     "user": r"[\w.@-]{1,100}(?<![.])",
@@ -136,6 +154,7 @@ class Rule:
     routine_signals: tuple[str, ...] = ()  # a death by one of these is how such a process is normally stopped
     may_be_cleanup: bool = False  # it is routine once the job has finished
     is_fallback: bool = False  # a common wording, which counts only where no other rule reads a signal
+    card: Card | None = None  # in unstamped text, the lines around it say whose it is
     order: tuple[str, bool] | None = None  # the pair's name, and whether this is its later record
 
     @cached_property
@@ -179,7 +198,7 @@ class Rule:
             signal,
             pid=_integer(values.get("pid")) or None,  # mpirun prints PID 0 for "unknown"
             sender=_integer(values.get("sender")) or None,
-            program=values.get("program", "").rpartition("/")[2] or None,
+            program=values.get("command") or values.get("program", "").rpartition("/")[2] or None,
             job=values.get("job"),
             host=values.get("host") or values.get("hosts"),
             exit_code=ending.exit_code if ending else None,

@@ -163,5 +163,6 @@ def iso_time(micros: int, digits: int = 0) -> str:
 ISO_DATE = stamp_pattern(r"%F[T ]%T(?: ?%z\b)?")
 MAIL_DATE = stamp_pattern(r"\b%d\.? %b,? %Y,? (?:at )?%H:%M(?::%S)?(?: %z\b)?")
 CTIME_DATE = stamp_pattern(r"\b%b +%d %T (?:%Z )?%Y\b")
+US_DATE = stamp_pattern(r"\b%m/%d/%Y %T")
 EPOCH_DATE = stamp_pattern(r"\b%s\b")
 WRITTEN_DATES = (ISO_DATE, MAIL_DATE, CTIME_DATE, EPOCH_DATE)

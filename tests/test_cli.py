@@ -86,3 +86,20 @@ def test_trouble_far_outside_since_and_until_is_not_parsed(listing, monkeypatch)
     monkeypatch.setattr(Casework, "skews", [])
     (finding,) = listing("findings", {"slurmctld.log": log}, "--since", "2024-01-09", "--until", "2024-01-09")
     assert (finding["job"], parsed) == ("9", [8])
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"), [({}, "The bundle holds no text."), ({"app.log": "02|01 ok\n"}, "Nothing was read as a log")]
+)
+def test_what_was_not_understood_does_not_pass_for_healthy(capsys, bundle, files, expected):
+    assert main(["findings", str(bundle(files))]) == 0
+    assert expected in capsys.readouterr().out
+
+
+def test_a_zone_west_of_greenwich_is_no_option(listing):
+    assert listing("events", "[2024-01-02T03:04:05] error: slurm\n", "--tz", "-05:00")[0]["utc_offset"] == "-05:00"
+
+
+def test_a_mistyped_command_gets_a_hint(capsys, samples):
+    assert main(["finding", str(samples)]) == 2
+    assert "did you mean findings?" in capsys.readouterr().err

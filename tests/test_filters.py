@@ -34,6 +34,7 @@ def letters(events):
     [
         ("host:node[01-08]", "de"),
         ("host:node*", "def"),
+        ("host:node[01,02],head*", "adbec"),
         ("host!=head01", "def"),
         ("daemon:schedd,sshd", "abcf"),
         ("file:messages", "f"),
@@ -105,6 +106,14 @@ def test_findings_stacks_and_signals_are_filtered_too(listing, samples):
         assert listing(command, demo, "--where", "signal:SEGV host:node02")
         assert not listing(command, demo, "--where", "signal:SEGV and not signal:11")
         assert not listing(command, demo, "--where", "host:elsewhere")
+
+
+def test_hiding_some_lines_of_a_finding_keeps_it(listing, samples, capsys):
+    demo = samples / "demo/bundle"
+    assert pick(listing("findings", demo, "--where", "-daemon:slurmctld not /WEXITSTATUS/"), "kind") == ["crash"]
+    for about in ("host:node02", "job:2", "daemon:heat", "signal:SEGV"):
+        assert main(["findings", str(demo), "--where", f"not {about}"]) == 0
+        assert capsys.readouterr().out == "No findings. 1 outside the selection.\n"
 
 
 def test_levels_found_by_scanning_equal_those_of_the_events(bundle, samples):

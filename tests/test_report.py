@@ -158,6 +158,16 @@ async def test_w_writes_the_report_and_asks_before_overwriting(samples, tmp_path
         await tui.press("y")
         assert "OUT-OF-MEMORY" in target.read_text()
         assert "node07" not in target.read_text()
+        assert "store1" not in target.read_text()
+
+
+async def test_typing_replaces_the_suggested_name_and_a_blank_keeps_it(samples, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    async with opened(samples / "slurm-oom") as tui:
+        await tui.press("w", *" --redact", "enter")
+        await tui.press("w", *"b.html", "enter")
+    assert "node07" not in (tmp_path / "report.md").read_text()
+    assert "node07" in (tmp_path / "b.html").read_text()
 
 
 @pytest.mark.parametrize(

@@ -154,9 +154,17 @@ class Investigation:
         return iter(Timeline(self.corpus.ids, self._order(arrangement), arrangement, visible))
 
     def why_empty(self) -> str | None:
-        """If the selection leaves no row at all."""
+        """If there is no row at all, or the selection leaves none."""
         rows = self._scope.rows
-        return None if rows is None or rows.any() else self._scope.why_empty()
+        return None if (len(self.corpus.ids) if rows is None else rows.any()) else self._scope.why_empty()
+
+    def why_no_findings(self) -> str | None:
+        """Where "no findings" alone would read as good health."""
+        if not self._scope.is_everything and (outside := len(self._casework.findings)):
+            return f"{outside:,} outside the selection."
+        if not any(stream.origin.format for stream in self.corpus.streams) and not self._casework.stacks:
+            return "Nothing was read as a log or a stack; `tracelens info` says what each file was taken for."
+        return None
 
     def stacks(self) -> list[Stack]:
         """In file order."""

@@ -46,7 +46,12 @@ class Copying:
         text = "\n".join(map(visible, given.split("\n")))
         if screen.previous_key == own_key:
             screen.ask(
-                Prompt("save it in: ", lambda name: self._save(Path(os.path.expanduser(name)), text), "tracelens.txt")
+                Prompt(
+                    "save it in: ",
+                    lambda name: self._save(Path(os.path.expanduser(name)), text),
+                    "tracelens.txt",
+                    is_suggestion=True,
+                )
             )
             return
         screen.app.copy_to_clipboard(text)

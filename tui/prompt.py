@@ -23,6 +23,7 @@ class Prompt:
     on_cancel: Callable[[], None] | None = None
     on_arrow: Callable[[int], None] | None = None  # in place of the history
     is_one_key: bool = False  # which is the answer, with no Enter
+    is_suggestion: bool = False  # typing replaces the value; a blank or an editing key keeps it
     status: str = field(default="", init=False)  # shown after it
     problem: tuple[str, int | None] | None = field(default=None, init=False)  # and where in the value
 
@@ -32,6 +33,7 @@ class Prompt:
         self._entry = len(self._entries) - 1
 
     def _set(self, before: str, after: str) -> None:
+        self.is_suggestion = False
         changed, self.value, self.cursor = before + after != self.value, before + after, len(before)
         if changed:
             self.problem = None
@@ -39,7 +41,8 @@ class Prompt:
                 self.on_change(self.value)
 
     def insert(self, text: str) -> None:
-        self._set(self.value[: self.cursor] + visible(" ".join(text.splitlines())), self.value[self.cursor :])
+        before = "" if self.is_suggestion and not text.startswith(" ") else self.value[: self.cursor]
+        self._set(before + visible(" ".join(text.splitlines())), self.value[self.cursor :])
 
     def _recall(self, step: int) -> None:
         self._entries[self._entry] = self.value
@@ -83,7 +86,8 @@ class Prompt:
 
     def line(self, width: int) -> Text:
         start = self._start(width)
-        text = Text.assemble(styles.literal(self.label, styles.KEY), styles.literal(self.value[start:]), " ")
+        value = styles.literal(self.value[start:], styles.DIM if self.is_suggestion else "")
+        text = Text.assemble(styles.literal(self.label, styles.KEY), value, " ")
         at = len(visible(self.label)) + self.cursor - start
         text.stylize("reverse", at, at + 1)
         return styles.spread(text, styles.literal(self.status, styles.DIM), width)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from tracelens.parsers.cards import Card
 from tracelens.parsers.patterns import lazy
 from tracelens.parsers.records import Fields, Level, LogFormat, Record, System, WriterKey
 from tracelens.parsers.rules import Confidence, Kind, Role, Rule, Scan
@@ -87,6 +88,16 @@ ACCOUNTING = LogFormat(
         }
     },
 )
+# qacct -j, and the mail about a job's end.
+_JOB_CARD = Card(
+    r"^qname +\S|^Job(?:-array task)? \d[\d.]* \(.*\) (?:Aborted|Complete)",
+    (
+        r"^(?:jobnumber +|Job(?:-array task)? )(?P<job>\d+(?:\.\d+)?)",
+        r"^taskid +(?P<task>\d+)",
+        r"^(?:hostname| *Host +=) +(?P<host>[\w.-]+)",
+        r"^(?:end_time| *End Time +=) +(?P<when>.*)",
+    ),
+)
 
 # fmt: off
 _RULES = (
@@ -104,7 +115,8 @@ _RULES = (
          "wait3 returned 901 (status: 9; WIFSIGNALED: 1,  WIFEXITED: 0, WEXITSTATUS: 0)", status=wait_status),
     Rule(Kind.ENDED, ":1[0-9]{9,12}:[0-9]{1,3}:1[2-5][0-9]:", "^" + _ACCOUNTED + r"\d+:\d+:{status}:",
          "all.q:n1:staff:u1:run.sh:77:sge:0:1699999000:1699999100:1700000000:100:137:900", status=shell_status),
-    Rule(Kind.ENDED, "^exit_status +1[2-5]", r"^exit_status {status}", "exit_status  137", status=shell_status),
+    Rule(Kind.ENDED, "^exit_status +1[2-5]|Exit Status +=  ?1[2-5]", r"^(?:exit_status| ?Exit Status =) {status}",
+         "exit_status  137", status=shell_status, card=_JOB_CARD),
 
     Rule(Kind.LIMIT_HIT, "exceeded hard wallclock", r"job {job} exceeded hard wallclock time",
          "job 77.1 exceeded hard wallclock time - initiate terminate method", says="ran past its h_rt limit",
@@ -115,7 +127,7 @@ _RULES = (
          says="exceeded its {limit} limit[ ({detail})]", advice="Ask for more with qsub -l {limit}=..."),
     Rule(Kind.LIMIT_HIT, "qmaster enforced", r"(?:on host {host} )?qmaster enforced h_rt",
          "failed 37 : qmaster enforced h_rt, h_cpu, or h_vmem limit",
-         says="was ended at its h_rt, h_cpu or h_vmem limit"),
+         says="was ended at its h_rt, h_cpu or h_vmem limit", card=_JOB_CARD),
     Rule(Kind.KILL_REQUESTED, "for deletion|has deleted job",
          r"{user} has (?:registered the job(?:-array task)?|deleted job) {job}",
          "u1 has registered the job 77 for deletion", says="was deleted by {user}", confidence=Confidence.LIKELY),

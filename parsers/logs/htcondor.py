@@ -170,6 +170,7 @@ def _program_name(written: str) -> str:
     return f"condor_{written.lower()}" if is_subsystem else written
 
 
+_HOLD_REASONS = "Error from slot|PERIODIC_HOLD|PeriodicHold|put files failure"
 _SHELL_CODES = "(?:129|1[345][0-9])"
 # fmt: off
 _RULES = (
@@ -220,6 +221,8 @@ _RULES = (
     Rule(Kind.ENDED, r"status [1-9][0-9]{0,2}(?:, invoking|; no reg)",
          r"DaemonCore: pid {pid} exited with status {status}",
          "DaemonCore: pid 5120 exited with status 139, invoking reaper 1 <reaper>", status=wait_status),
+    Rule(Kind.ENDED, "DefaultReaper unexp", r"DefaultReaper unexpectedly called on pid {pid}, status {status}",
+         "DefaultReaper unexpectedly called on pid 4410, status 9.", status=wait_status, scan=Scan.SIGNALS),
     Rule(Kind.ENDED, f", status={_SHELL_CODES}", r"Process exited, pid={pid}, status={status}",
          "Process exited, pid=5130, status=139", status=shell_status),
     Rule(Kind.ENDED, f"terminated: exited with status {_SHELL_CODES}",
@@ -268,7 +271,17 @@ _RULES = (
     Rule(Kind.KILLED, "Code (?:3|26) Subcode", r"Job was held\.\s+(?P<detail>[^\n]{1,200})\s+Code (?:3|26) Subcode",
          "Job was held.\nThe system macro SYSTEM_PERIODIC_HOLD evaluated to TRUE\nCode 26 Subcode 0",
          says="was held by a policy: {detail}"),
-    Rule(Kind.KILL_REQUESTED, "Job was aborted", r"Job was aborted[^\n]*(?:\n(?P<detail>[^\n]{1,200}))?",
+    # The other codes are a user's hold, and a job that was submitted on hold or is being spooled.
+    Rule(Kind.KILLED, "Code [0-9]+ Subcode",
+         r"Job was held\.\s+(?P<detail>[\s\S]{1,1000}?)\s+Code (?!(?:1|3|15|16|26|34|46|47)\s)\d+ Subcode",
+         "Job was held.\nFailed to execute '/home/u1/sim': (errno=2: 'No such file')\nCode 6 Subcode 2",
+         says="was held: {detail}", advice="Put that right, then condor_release the job."),
+    # A row of condor_q -hold.
+    Rule(Kind.KILLED, _HOLD_REASONS,
+         r"^ ?(?P<job>\d+\.\d+) \S+ \d\d?/\d\d? \d\d:\d\d (?P<detail>[^\n]*(?:" + _HOLD_REASONS + r")[^\n]*)",
+         "88.4   u1   6/30 10:00 Error from slot1@n1: Failed to execute '/home/u1/sim'", says="was held: {detail}",
+         formats=("text",), advice="Put that right, then condor_release the job."),
+    Rule(Kind.KILL_REQUESTED, "Job was aborted", r"^ ?Job was aborted[^\n]*(?:\n(?P<detail>[^\n]{1,200}))?",
          "Job was aborted.\nvia condor_rm (by user u1)", says="was removed[ {detail}]"),
     Rule(Kind.KILL_REQUESTED, "via condor_hold", r"(?P<detail>via condor_hold \(by user [^)]+\))",
          "Job was held.\nvia condor_hold (by user u1)", says="was held {detail}", confidence=Confidence.LIKELY),

@@ -10,6 +10,8 @@ def _hydra_status(status: int) -> Ending:
     return wait_status(status) if status in (4, 6, 7, 8, 9, 11, 15) else shell_status(status)
 
 
+_HYDRA_RANK = r"PID {pid} RUNNING AT (?:[\w.-]+@)?{host}[\s=]+"
+_PEER_IS_GONE = r"[\s\S]{0,1000}?(?:A process has failed|Process failed|Communication error with rank|reset by peer)"
 # fmt: off
 _RULES = (
     Rule(Kind.SIGNALLED, r"\] Signal: ",
@@ -26,10 +28,12 @@ _RULES = (
          "mpirun noticed that process rank 3 with PID 4410 on node n1 exited on signal 9 (Killed).", role=Role.DIED),
     Rule(Kind.SIGNALLED, "Forwarding signal", r"Forwarding signal {number} to job",
          "mpirun: Forwarding signal 18 to job", role=Role.SENT, scan=Scan.SIGNALS),
-    Rule(Kind.ENDED, "RUNNING AT", r"PID {pid} RUNNING AT {host}[\s=]+EXIT CODE: {status}",
+    Rule(Kind.ENDED, "RUNNING AT", _HYDRA_RANK + "EXIT CODE: {status}",
          "=   PID 4410 RUNNING AT n1\n=   EXIT CODE: 139", status=_hydra_status),
-    Rule(Kind.ENDED, "RUNNING AT", r"PID {pid} RUNNING AT {host}[\s=]+KILLED BY SIGNAL: {number}(?: \({description})?",
+    Rule(Kind.ENDED, "RUNNING AT", _HYDRA_RANK + r"KILLED BY SIGNAL: {number}(?: \({description})?",
          "=   RANK 2 PID 4410 RUNNING AT n1\n=   KILLED BY SIGNAL: 9 (Killed)", role=Role.DIED),
+    Rule(Kind.ENDED, "BAD TERMINATION", r"YOUR APPLICATION PROCESSES[\s=]+EXIT CODE: {status}",
+         "=   BAD TERMINATION OF ONE OF YOUR APPLICATION PROCESSES\n=   EXIT CODE: 9", status=_hydra_status),
     Rule(Kind.ENDED, "EXIT STRING", r"EXIT STRING: (?:{description}|[^()\n]{1,40}?)(?:: \d+)? \(signal {number}\)",
          "YOUR APPLICATION TERMINATED WITH THE EXIT STRING: Bus error (signal 7)", role=Role.DIED),
 
@@ -46,9 +50,22 @@ _RULES = (
          "application called MPI_Abort(MPI_COMM_WORLD, 1) - process 2",
          says="called MPI_Abort on rank {tasks} with code {code}",
          advice="The program's own message stands above this one."),
-    Rule(Kind.FATAL, "An error occurred in MPI_|Fatal error in P?MPI_",
-         r"(?:An error occurred|Fatal error) in P?(?P<detail>MPI_\w+)", "*** An error occurred in MPI_Recv",
-         says="was aborted by an error in {detail}"),
+    Rule(Kind.FATAL, "An error occurred in MPI_",
+         r"(?:\[{host}:{pid}\] \*+ )?An error occurred in (?P<detail>MPI_\w+)"
+         r"(?:[\s\S]{0,400}?(?P<error>MPI_ERR_[A-Z_]+))?", "[n1:04410] *** An error occurred in MPI_Recv",
+         says="was aborted by an error in {detail}[ ({error})]"),
+    Rule(Kind.FATAL, "Fatal error in P?MPI_",
+         rf"Fatal error in P?(?P<detail>MPI_\w+)\b(?!{_PEER_IS_GONE})(?:: (?P<error>[\w ]{{1,60}}),)?",
+         "Fatal error in PMPI_Recv: Message truncated, error stack:",
+         says="was aborted by an error in {detail}[ ({error})]"),
+    Rule(Kind.FATAL, "Fatal error in P?MPI_", rf"Fatal error in P?(?P<detail>MPI_\w+)\b(?={_PEER_IS_GONE})",
+         "Fatal error in PMPI_Test: A process has failed, error stack:", says="lost another rank during {detail}",
+         confidence=Confidence.POSSIBLE, advice="Look for the rank that ended first: this one only noticed it."),
+    Rule(Kind.FATAL, "Assertion failed in file",
+         r"Assertion failed in file (?P<source>\S+) at line (?P<source_line>\d+): (?P<detail>[^\n]{1,200})",
+         "Assertion failed in file ch3_progress.c at line 90: pkt != NULL",
+         says="stopped on a failed assertion: {detail}",
+         advice="The check that failed is at {source}:{source_line}."),
     Rule(Kind.FATAL, "has exited due to process",
          r"has exited due to process rank (?P<tasks>\d+) with PID {pid} on node {host} exiting",
          "mpirun has exited due to process rank 2 with PID 4410 on\nnode n1 exiting improperly.",

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from tracelens.parsers.cards import Card
 from tracelens.parsers.patterns import lazy
 from tracelens.parsers.records import Fields, Level, LogFormat, Record, System, WriterKey, level_of_message
 from tracelens.parsers.rules import Confidence, Kind, Role, Rule, Scan
@@ -137,6 +138,14 @@ def _job_status(status: int) -> Ending:
     return shell_status(status)
 
 
+# The server's mail, and qstat -f.
+_JOB_CARD = Card(
+    rf"^ *(?:PBS )?Job Id: +(?P<job>{_ID})",
+    (
+        r"^ *(?:Exec host:|exec_host =) +(?P<host>[\w.-]+)(?:.*?\+(?!(?P=host)/)(?P<other_host>\w))?",
+        r"^ *(?:comp_time|obittime) = (?P<when>.*)",
+    ),
+)
 _UNUSUAL = "(?:-[1-9]|[1-9][0-9][0-9])"
 # fmt: off
 _RULES = (
@@ -158,8 +167,8 @@ _RULES = (
          "LOG_ERROR::Resource temporarily unavailable (11) in mom_main, Caught fatal core signal",
          role=Role.RECEIVED, about_writer=True,
          meaning="Torque prints the signal's number as if it were an errno, so ignore the error text. The MOM aborts."),
-    Rule(Kind.ENDED, f"Exit_status={_UNUSUAL}", r"Exit_status={status}", "Exit_status=271 resources_used.cput=00:00:01",
-         status=_job_status),
+    Rule(Kind.ENDED, f"[Ee]xit_status ?= ?{_UNUSUAL}", r"(?:Exit_status=|^ ?[Ee]xit_status = ){status}",
+         "Exit_status=271 resources_used.cput=00:00:01", status=_job_status, card=_JOB_CARD),
     Rule(Kind.ENDED, f", exitcode={_UNUSUAL}", r"for job {job}, task (?P<task>\d+), pid={pid}, exitcode={status}",
          "for job 77.srv, task 1, pid=900, exitcode=267", status=_job_status),
     Rule(Kind.ENDED, "not tracked, (?:exitcode|statloc)=[1-9]", r"pid {pid} not tracked, (?:exitcode|statloc)={status}",
@@ -170,14 +179,23 @@ _RULES = (
          r"limit "
          r"(?P<allowed>[\d:]+(?: ?kb)?)", "walltime 3630 exceeded limit 3600",
          says="exceeded its {limit} limit of {allowed}[ with {used}]",
-         advice="Ask for more with qsub -l {limit}=..., or find out why the job needs it."),
-    Rule(Kind.LIMIT_HIT, "Exit_status=-2[4-9]", r"Exit_status=(?P<code>-2[4-9])\b", "Exit_status=-29",
-         says="was ended at a limit (status {code})"),
+         advice="Ask for more with qsub -l {limit}=..., or find out why the job needs it.", card=_JOB_CARD),
+    Rule(Kind.LIMIT_HIT, r"ob exceeded (?:its|some|wallclock)|and exceeded\s",
+         r"(?:Job exceeded (?:its|some resource)|_INFO: job exceeded|\) and exceeded resource) "
+         r"(?:(?P<limit>[a-z]+(?: time)?)(?<!limit)\b|limit)",
+         "Job exceeded its walltime limit. Job was aborted", says="exceeded its [{limit} ]limit", card=_JOB_CARD,
+         advice="Ask for more with qsub -l, or find out why the job needs it."),
+    Rule(Kind.LIMIT_HIT, "usage hard limit",
+         r"job {job} exceeded (?P<limit>\w+) usage hard limit \((?P<detail>[^)]{1,40})\)",
+         "job 77 exceeded MEM usage hard limit (900 > 512)", says="exceeded its {limit} limit ({detail})",
+         card=_JOB_CARD),
+    Rule(Kind.LIMIT_HIT, "Exit_status ?= ?-2[4-9]", r"Exit_status ?= ?(?P<code>-2[4-9])\b", "Exit_status=-29",
+         says="was ended at a limit (status {code})", card=_JOB_CARD),
     Rule(Kind.OUT_OF_MEMORY, "Cgroup mem(?:ory|sw) limit exc", r"Cgroup mem(?:ory|sw) limit exceeded: Killed",
          "Cgroup memory limit exceeded: Killed process 900", says="had a process killed at its cgroup's memory limit"),
     Rule(Kind.KILL_REQUESTED, "deleted at request", r"Job (?:to be )?deleted at request of (?P<user>\S+(?: at \S+)?)",
          "Job deleted at request of u1@login1", says="was deleted at the request of {user}",
-         confidence=Confidence.LIKELY),
+         confidence=Confidence.LIKELY, card=_JOB_CARD),
     Rule(Kind.KILL_REQUESTED, "requestor=", r"^requestor=(?P<user>\S+)", "requestor=u1@login1",
          formats=("pbs-accounting",), says="was deleted at the request of {user}", confidence=Confidence.LIKELY),
     Rule(Kind.KILLED, r"task (?:[2-9]|[1-9][0-9]+) with sig 9",
@@ -206,8 +224,10 @@ _RULES = (
     Rule(Kind.NODE_LOST, "node down: ", r"^{host}: node down: (?P<detail>[^\n]{1,80})",
          "n4: node down: communication closed", formats=("pbs",), says="was marked down: {detail}",
          confidence=Confidence.LIKELY),
-    Rule(Kind.NODE_LOST, "Exit_status=-(?:14|20)", r"Exit_status=-(?:14|20)\b", "Exit_status=-14",
-         says="was lost to its job"),
+    Rule(Kind.NODE_LOST, "Exit_status ?= ?-(?:14|20)", r"Exit_status ?= ?-(?:14|20)\b", "Exit_status=-14",
+         says="was lost to its job", card=_JOB_CARD),
+    Rule(Kind.NODE_LOST, r"\(node failure\)", r"job \w+ \(node failure\)", "job preempted (node failure)",
+         says="failed, so the scheduler ended its job[ {job}]", card=_JOB_CARD),
 
     Rule(Kind.STARTED, "tarted, pid = ", r"[Ss]tarted, pid = {pid}", "job 77.srv started, pid = 900", scan=Scan.ROW),
     Rule(Kind.STARTED, "task started, tid", r"task started, tid \d+, sid {pid}",

@@ -16,6 +16,8 @@ _SHELL_TRIGGER = (
     "Segmentation fault|Bus error|Illegal instruction|Floating point exception|Abort(?:ed| trap)|Killed|Terminated"
     "|(?:time|size) limit exceeded|breakpoint trap|Bad system call"
 )
+# The schedulers run a copy of the job's script, under the job's id.
+_JOB_SCRIPT = r"(?:(?:mom_priv/jobs/|/job0*)(?P<script_job>\d{1,12})(?:\.[\w.-]*SC|/slurm_script))?"
 
 # fmt: off
 _RULES = (
@@ -66,7 +68,7 @@ _RULES = (
 
     # A shell names the job that it lost; at a prompt the description stands alone on its line.
     Rule(Kind.ENDED, _SHELL_TRIGGER,
-         r": line \d+: {pid} " + _SHELL_REPORT + r"(?:: \d+)?(?: \(core dumped\))? ?(?:{program})?",
+         _JOB_SCRIPT + r": line \d+: {pid} " + _SHELL_REPORT + r"(?:: \d+)?(?: \(core dumped\))? ?(?:{program})?",
          "run.sh: line 4:  4410 Killed                  ./sim", role=Role.DIED),
     Rule(Kind.ENDED, _SHELL_TRIGGER,
          r"^(?:\[\d+\][+-]? (?:{pid} )?)?" + _SHELL_REPORT + r"(?:: \d+)?(?: \(core dumped\))?(?:$|[ ]{3,}{program})",
@@ -87,9 +89,12 @@ _RULES = (
     Rule(Kind.CRASHED, "terminate called", r"terminate called after throwing an instance of '(?P<detail>[^']{1,200})'",
          "terminate called after throwing an instance of 'std::bad_alloc'",
          says="threw {detail}, and nothing caught it"),
-    Rule(Kind.DETAIL, "Fortran runtime error|forrtl: severe",
-         r"(?:Fortran runtime error|forrtl: severe \((?!174|168)\d+\)): (?P<detail>[^\n]{1,160})",
-         "Fortran runtime error: End of file", says="hit a runtime error: {detail}"),
+    Rule(Kind.FATAL, "Fortran runtime error|forrtl: severe",
+         r"(?:Fortran runtime error|forrtl: severe \((?!(?:174|168|65|7[1235])\))\d+\)): (?P<detail>[^\n]{1,160})",
+         "Fortran runtime error: End of file", says="stopped on a runtime error: {detail}"),
+    Rule(Kind.DETAIL, "Fortran runtime error",
+         r"^At line (?P<source_line>\d+) of file (?P<source>\S+)[^\n]*\s+Fortran runtime error",
+         "At line 9 of file io.f90\nFortran runtime error: End of file", says="was at {source}:{source_line}"),
 
     Rule(Kind.ENDED, r"[0-9] +(?:segmentation fault|bus error|abort|killed|illegal hardware|floating point exc)",
          r"^\[\d+\] (?:[+-] )?{pid} {description}", "[1]    4410 segmentation fault (core dumped)  ./sim",

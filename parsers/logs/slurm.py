@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 
+from tracelens.parsers.cards import Card
 from tracelens.parsers.patterns import lazy
 from tracelens.parsers.records import Fields, Level, LogFormat, Record, System, WriterKey, level_of_message
 from tracelens.parsers.rules import Confidence, Kind, Role, Rule, Scan
@@ -157,6 +158,12 @@ _SHELL_CODES = "(?:129|1[345][0-9])"
 _CANCELLED = r"(?:JOB|STEP) {job}(?: ON {host})? CANCELLED AT (?P<when>\S+)"
 _TASKS = r"{host}: tasks? (?P<tasks>[\d,-]+): "
 _JOB_ID = r"(?:JobI[dD]=|job ){job}(?:\(\d+\))?"
+# scontrol show job, and seff.
+_JOB_CARD = Card(
+    r"^(?:JobId=|Job ID: )(?P<job>\d+)",
+    (r"\bEndTime=(?P<when>\S+)", r"^ *NodeList=(?P<host>[\w.-]+)(?=\s)"),
+)
+_JOB_STATE = r"(?:\bJobState=|^State: )"
 # fmt: off
 _RULES = (
     Rule(Kind.CLOCK, " started on [MTWFS]", r"slurm\w+ started on (?P<when>\w+, \d+ \w+ \d{4} [\d:]+ [+-]\d{4})",
@@ -216,7 +223,7 @@ _RULES = (
          advice="Ask for more with --mem; sacct -o MaxRSS shows what it used."),
     Rule(Kind.OUT_OF_MEMORY, "oom[-_]kill event",
          r"Detected \d+ oom[-_]kill events?(?:\(s\))? in (?:StepId=|step ){job}",
-         "error: Detected 1 oom_kill event in StepId=43.batch.", says="had a process killed at its memory limit",
+         "error: Detected 1 oom_kill event in StepId=43.batch.", says="was hit by an OOM kill at its memory limit",
          role=Role.DIED, signal="SIGKILL"),
     Rule(Kind.OUT_OF_MEMORY, "OOM failure", _JOB_ID + " OOM failure", "_job_complete: JobId=43 OOM failure",
          says="ended with an OOM kill"),
@@ -282,6 +289,12 @@ _RULES = (
     Rule(Kind.KILL_REQUESTED, r"CANCELLED(?: by|\+)",
          f"^{_SACCT_ROW}" + r"[^\n]*?[ |]CANCELLED(?: by (?P<user>\d+)|\+)", "43|sim|CANCELLED by 1000|0:0",
          says="was cancelled[ by uid {user}]"),
+    Rule(Kind.LIMIT_HIT, "State(?:=|: )TIMEOUT", _JOB_STATE + "TIMEOUT", "JobState=TIMEOUT Reason=TimeLimit",
+         says="ran past its time limit", card=_JOB_CARD),
+    Rule(Kind.OUT_OF_MEMORY, "State(?:=|: )OUT_OF_ME", _JOB_STATE + "OUT_OF_MEMORY",
+         "State: OUT_OF_MEMORY (exit code 0)", says="ended with an OOM kill", card=_JOB_CARD),
+    Rule(Kind.NODE_LOST, "State(?:=|: )NODE_FAIL", _JOB_STATE + "NODE_FAIL", "JobState=NODE_FAIL Reason=NodeDown",
+         says="failed under its job[ {job}]", card=_JOB_CARD),
     Rule(Kind.FINISHED, "[ |]COMPLETED|job_rc = 0|status:? ?0",
          r"^(?P<job>\d+(?:_\d+)?)[ |][^\n]*?\bCOMPLETED|job_rc = 0\b|BATCH_SCRIPT, error:\S+ status:? ?0\b",
          "job 43 completed with slurm_rc = 0, job_rc = 0", scan=Scan.ROW),

@@ -1,5 +1,6 @@
 """What systemd and systemd-coredump say about the services that they watch."""
 
+from tracelens.parsers.cards import Card
 from tracelens.parsers.records import System
 from tracelens.parsers.rules import Kind, Role, Rule, Scan
 from tracelens.parsers.statuses import Ending, shell_status
@@ -13,6 +14,10 @@ def _service_status(status: int) -> Ending:
 
 _CLEAN_STOPS = ("SIGHUP", "SIGINT", "SIGTERM", "SIGPIPE")
 _UNIT = r"(?P<program>[\w@.:\\-]{1,200})\.service:?"
+_STATUS = Card(
+    r"^(?:\S )? *(?P<program>[\w@.:\\-]{1,200})\.service(?: - |$)",
+    (r"^ *Active: failed .*\bsince (?P<when>.*)", r"^ *Main PID: (?P<pid>\d{1,9})"),
+)
 # fmt: off
 _RULES = (
     Rule(Kind.ENDED, "code=(?:killed|dumped), ",
@@ -23,7 +28,10 @@ _RULES = (
          "slurmd.service: Main process exited, code=exited, status=203/EXEC", status=_service_status,
          routine_signals=_CLEAN_STOPS),
     Rule(Kind.ENDED, "code=(?:killed|dumped), ", r"Main PID: {pid} \(code=(?:killed|dumped), signal={signal}\)",
-         "Main PID: 812 (code=killed, signal=KILL)", role=Role.DIED, routine_signals=_CLEAN_STOPS),
+         "Main PID: 812 (code=killed, signal=KILL)", role=Role.DIED, routine_signals=_CLEAN_STOPS, card=_STATUS),
+    Rule(Kind.ENDED, "code=exited, status=[1-9]", r"Main PID: {pid} \(code=exited, status={status}",
+         "Main PID: 812 (code=exited, status=1/FAILURE)", status=_service_status, routine_signals=_CLEAN_STOPS,
+         card=_STATUS),
     Rule(Kind.SIGNALLED, "Killing process ",
          r"Killing process {pid} \((?P<program>[^)\n]{1,20})\) with signal {signal}",
          "slurmd.service: Killing process 812 (slurmd) with signal SIGKILL.", role=Role.SENT, scan=Scan.SIGNALS),
@@ -43,6 +51,10 @@ _RULES = (
          _UNIT + r" (?:A process of this unit has been killed by the OOM|Failed with result 'oom-kill')",
          "slurmd.service: A process of this unit has been killed by the OOM killer.",
          says="lost a process to the OOM killer"),
+    Rule(Kind.OUT_OF_MEMORY, "Result: oom-kill", r"failed \(Result: oom-kill\)", "Active: failed (Result: oom-kill)",
+         says="failed after an OOM kill", card=_STATUS),
+    Rule(Kind.STUCK, "Result: watchdog", r"failed \(Result: watchdog\)", "Active: failed (Result: watchdog)",
+         says="gave no sign of life in time", card=_STATUS),
     Rule(Kind.STUCK, "atchdog timeout", _UNIT + r" [Ww]atchdog timeout \(limit (?P<limit>[^)]+)\)",
          "slurmd.service: Watchdog timeout (limit 3min)!", says="gave no sign of life for {limit}"),
     Rule(Kind.DETAIL, r"timed out\. Killing", _UNIT + r" [^\n]{0,40}timed out\. Killing",

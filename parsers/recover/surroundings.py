@@ -10,7 +10,7 @@ from tracelens.parsers.stamps import CTIME_DATE, ISO_DATE, MAIL_DATE, Stamp, fin
 
 _DATE_HEADER = lazy(
     r"(?:^\s*(?:Date|Sent|Datum|Gesendet|Envoyé|Reported|Opened|Created|Date of creation) ?:|^From \S+ |^On "
-    r"|\bsince (?=\w{3} \d{4}-)|, end at |Journal begins at |\bTimestamp: "
+    r"|\bsince (?=\S{1,5} \d{4}-)|, end at |Journal begins at |\bTimestamp: "
     r"|\bGesendet:|\bsent=\"|^(?=\w{3} \w{3} +\d+ [\d:]+ \w+ \d{4}$))(?P<date>.{6,70})"
 )
 _OBITUARY_HOST = lazy(

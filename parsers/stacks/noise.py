@@ -25,7 +25,10 @@ _ABORT = lazy(
     r"fortify_fail\w*|stack_chk_fail|chk_fail|cxa_(?:re)?throw|cxa_pure_virtual|cxa_call_terminate|kernel_vsyscall|"
     r"malloc_error_break|malloc_v?report|malloc_zone_error|EXCEPT_|Unwind_\w+|gxx_personality_v0)|"
     r"std::(?:terminate|__throw_\w+)|__gnu_cxx::__verbose_terminate_handler|__cxxabiv1::\w+|"
-    r"__(?:[almt]|ub)san\w*(?:::.*)?|__sanitizer(?:::.*|_\w+)|(?:__)?interceptor_\w+"
+    r"__(?:[almt]|ub)san\w*(?:::.*)?|__sanitizer(?:::.*|_\w+)|(?:__)?interceptor_\w+|MPL_backtrace_show|MPIR_Assert_fail\w*|"
+    # The kernel's way of reporting, and the timer interrupt in which its watchdog runs.
+    r"_*(?:dump_stack(?:_lvl)?|show_stack|dump_backtrace|panic|oops_end|(?:pfx_)?watchdog_timer_fn|"
+    r"hrtimer_(?:run_queues|interrupt)|(?:asm_|smp_|local_)?(?:sysvec_)?apic_timer_interrupt)"
 )
 _LIBRARY = lazy(
     r"_*(?:GI_+)?(?:libc_|int_|IO_)\w+|_*(?:GI_+)?(?:malloc\w*|c?free|calloc|realloc|unlink_chunk|mem(?:cpy|move|set|cmp)\w*|"

@@ -1,7 +1,7 @@
 """What a filter can ask for. A condition picks rows of the timeline, and judges findings, stacks and signals."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatch
 
@@ -34,7 +34,9 @@ class Subject:
     hosts: Sequence[str | None]
     daemons: Sequence[str | None]
     jobs: Sequence[str] = ()
-    signals: Sequence[str | None] = ()
+    signals: Sequence[str | int | None] = ()  # names and numbers
+    # Itself with one piece of its evidence at a time.
+    pieces: Callable[[], Iterable["Subject"]] | None = None
 
 
 class Condition:
@@ -97,7 +99,8 @@ class Not(Condition):
         return among & ~self._part.rows(casework, among, report)
 
     def holds(self, casework: Casework, subject: Subject) -> bool:
-        return not self._part.holds(casework, subject)
+        """Hiding some of a finding's lines does not hide the finding."""
+        return not all(self._part.holds(casework, each) for each in (subject.pieces() if subject.pieces else [subject]))
 
 
 def _by_stream(casework: Casework, among: Mask, meets: Callable[[Stream], Mask | bool]) -> Mask:

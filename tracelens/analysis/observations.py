@@ -7,7 +7,7 @@ from itertools import islice
 
 from tracelens.parsers.recover.lines import is_prose
 from tracelens.parsers.rules import Fact, Kind, Role, Rule
-from tracelens.parsers.stamps import ISO_DATE, find_stamp
+from tracelens.parsers.stamps import CTIME_DATE, ISO_DATE, US_DATE, find_stamp
 from tracelens.timeline.corpus import Corpus
 from tracelens.timeline.moments import Moment
 from tracelens.timeline.progress import Progress, Reporter, quietly
@@ -72,7 +72,7 @@ def _with_alias(job: str | None, record_jobs: tuple[str, ...]) -> tuple[str, ...
 
 
 def _stated_time(fact: Fact) -> Moment | None:
-    stamp = find_stamp(fact.values.get("when", ""), ISO_DATE)
+    stamp = find_stamp(fact.values.get("when", ""), ISO_DATE, CTIME_DATE, US_DATE)
     return Moment(stamp.micros, stamp.digits, stamp.kind.utc_offset) if stamp else None
 
 
@@ -119,7 +119,7 @@ def observe(corpus: Corpus, row: Row, rules: Iterable[Rule]) -> list[Observation
     observations = []
     for fact in sorted(facts, key=lambda fact: fact.position):
         system, own = corpus.catalog.system_of(fact.rule), fact.rule.about_writer
-        job = system.job_id(fact.job) if fact.job else next(iter(record_jobs), None)
+        job = system.job_id(fact.job) if fact.job else next(iter(record_jobs), fact.values.get("script_job"))
         observations.append(
             Observation(
                 fact,
@@ -130,7 +130,7 @@ def observe(corpus: Corpus, row: Row, rules: Iterable[Rule]) -> list[Observation
                 daemon=daemon,
                 writer_pid=writer_pid,
                 host=fact.host or host,
-                pid=fact.pid or (writer_pid if own else None),
+                pid=fact.pid or (writer_pid if own or (daemon and fact.program == daemon) else None),
                 program=system.program_name(fact.program) if fact.program else daemon if own else None,
                 jobs=_with_alias(job, record_jobs),
                 sender=fact.sender or (writer_pid if fact.role is Role.SENT else None),

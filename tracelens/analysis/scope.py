@@ -1,6 +1,7 @@
 """The part of a bundle that a selection leaves."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -19,15 +20,19 @@ from tracelens.timeline.progress import Reporter
 from tracelens.timeline.stream import Row
 
 
-def _subject(rows: Sequence[Row], clues: Sequence[Clue]) -> Subject:
-    writers, daemons = zip(*(stream.writer(number) for stream, number in rows), strict=True)
-    return Subject(
-        rows,
-        hosts=[host for clue in clues for host in hosts_of(clue)] or writers,
-        daemons=[*(clue.program for clue in clues), *daemons],
-        jobs=[job for clue in clues for job in clue.jobs],
-        signals=[clue.signal for clue in clues],
-    )
+def _subject(pieces: Sequence[Sequence[Row]], clues: Sequence[Clue]) -> Subject:
+    def with_rows(rows: Sequence[Row]) -> Subject:
+        writers, daemons = zip(*(stream.writer(number) for stream, number in rows), strict=True)
+        return Subject(rows, hosts or writers, [*programs, *daemons], jobs, signals, split)
+
+    def split() -> Iterator[Subject]:
+        return (replace(with_rows(rows), pieces=None) for rows in pieces)
+
+    hosts, jobs = [host for clue in clues for host in hosts_of(clue)], [job for clue in clues for job in clue.jobs]
+    programs = [clue.program for clue in clues]
+    told = (clue.stack.signal if clue.stack else clue.seen and clue.seen.fact.signal for clue in clues)
+    signals = [spelling for signal in told if signal for spelling in (signal.name, signal.number)]
+    return with_rows([row for rows in pieces for row in rows])
 
 
 class Scope:
@@ -84,12 +89,14 @@ class Scope:
         if self.is_everything:
             return casework.findings
 
-        def rows_of(clues: Sequence[Clue]) -> list[Row]:
-            return [row for clue in clues for row in (clue.stack.rows if clue.stack else [clue.row])]
+        def rows_of(clues: Sequence[Clue]) -> list[Sequence[Row]]:
+            return [clue.stack.rows if clue.stack else [clue.row] for clue in clues]
 
         incidents = [each for each in casework.incidents if self._holds(_subject(rows_of(each.clues), each.clues))]
         skews = [
-            skew for skew in casework.skews if self._holds(_subject([skew.proof.first.row, skew.proof.second.row], ()))
+            skew
+            for skew in casework.skews
+            if self._holds(_subject([[skew.proof.first.row, skew.proof.second.row]], ()))
         ]
         if len(incidents) == len(casework.incidents) and len(skews) == len(casework.skews):
             return casework.findings

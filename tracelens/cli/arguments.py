@@ -1,6 +1,8 @@
 """The argument parser."""
 
 import argparse
+import difflib
+import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NoReturn
@@ -179,9 +181,24 @@ def _add_reading(parser: argparse.ArgumentParser) -> None:
     other("--follow", action="store_true", help="go on reading as the logs grow and rotate")
 
 
+def _with_dashed_values_attached(words: Sequence[str]) -> list[str]:
+    """argparse would take -05:00 and -host:head01 for options."""
+    attached: list[str] = []
+    for word in words:
+        if attached and attached[-1] in ("--tz", "--where", "--grep") and word[:1] == "-" and word[:2] != "--":
+            attached[-1] += f"={word}"
+        else:
+            attached.append(word)
+    return attached
+
+
 def parse(words: Sequence[str]) -> tuple[str | None, argparse.Namespace]:
     command = words[0] if words and words[0] in COMMANDS else None
-    return command, build_parser(command).parse_intermixed_args(words[bool(command) :])
+    parser = build_parser(command)
+    if command is None and len(words) > 1 and words[0].isalpha() and not os.path.lexists(words[0]):
+        for meant in difflib.get_close_matches(words[0], COMMANDS, n=1):
+            raise TracelensError(f"{words[0]}: no such file or command; did you mean {meant}?")
+    return command, parser.parse_intermixed_args(_with_dashed_values_attached(words[bool(command) :]))
 
 
 def options_of(arguments: argparse.Namespace) -> Options:

@@ -69,6 +69,8 @@ def write_report(bundles: Sequence[Path], options: Options, path: Path, redact: 
         investigation = Investigation(bundles, options, bar)
         text = writing.report_text(investigation, investigation.board(), path, redact)
         _warn(investigation, set(), bar)
+    if why := investigation.why_empty():
+        complain(f"{path}: the report is empty. {why}")
     if path == writing.STANDARD_OUTPUT:
         write_lines([text], as_utf8=True)
     else:

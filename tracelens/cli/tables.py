@@ -104,7 +104,9 @@ def table_lines(command: str, investigation: Investigation, items: Iterable[Any]
     lines = table(items)
     first = next(lines, None)
     if first is None:
-        yield from () if investigation.options.follow else [visible(investigation.why_empty() or when_empty)]
+        caveat = investigation.why_no_findings() if command == "findings" else None
+        words = investigation.why_empty() or " ".join(filter(None, (when_empty, caveat)))
+        yield from () if investigation.options.follow else [visible(words)]
     else:
         has_header = command in ("events", "signals")
         yield from map(visible, chain([first] if not is_sequel else [] if has_header else ["", first], lines))

@@ -24,7 +24,7 @@ HOME = re.compile(r"(/(?:r?homes?\d*|[Uu]sers?|u)/(?:[a-z]/|\d+/)?)([\w][\w.@-]*
 _HOST_PATTERNS = (
     rf"(?i)\b(?:\w*(?:host(?:name|s)?|machine|node(?:list|_?name|s)?)|AllocNode:Sid|alias|server) ?= ?\"?({_HOSTS})",
     rf"(?i)(?<![a-z])(?:host|node|machine)(?:s|_?name)?:?[ \t]+['\"<]?({_NUMBERED}{_HOSTS})",
-    rf"\b(?:ON|RUNNING AT) ({_HOST})(?: CANCELLED|\s*$)",
+    rf"\b(?:ON|RUNNING AT) (?:{_USER}@)?({_HOST})(?: CANCELLED|\s*$)|\b(?:nfs:|NFS) server ({_HOST})",
     rf"\berror: ({_HOSTS}): tasks? \d|\[({_HOST}):\d{{3,7}}[\]:]",
     rf";\d+(?:\[\d*\])?\.({_HOST});|\b[Jj]ob(?: ?id)?[ =:]+\d+\.(?!batch|extern|interactive)({_HOST})",
     # Torque cuts the server's name short in the names of a job's files.

@@ -62,7 +62,9 @@ class HostFilter:
         self._names: set[str] = set()
         for text in lists:
             try:
-                self._names.update([text.lower()] if "*" in text else expand_hosts(text.lower()))
+                # A comma inside brackets belongs to a range.
+                for part in re.split(r",(?![^\[]*\])", text.lower()) if "*" in text else [text.lower()]:
+                    self._names.update([part] if "*" in part else expand_hosts(part))
             except ValueError as error:
                 raise TracelensError(f"{text!r} is not a host list such as node[01-08]: {error}") from error
         self._globs = [name for name in self._names if "*" in name]

@@ -10,6 +10,7 @@ import numpy as np
 from tracelens.bundle.content import Content
 from tracelens.bundle.files import BundleFile
 from tracelens.errors import cause_of
+from tracelens.parsers.cards import CARD_REACH
 from tracelens.parsers.catalog import Catalog
 from tracelens.parsers.labels import without_rank_label
 from tracelens.parsers.records import Level, Record
@@ -252,7 +253,18 @@ class Stream:
             text += ("" if text.endswith("-") and text[-2:-1].isalnum() else "\n") + without_rank_label(
                 self.text(below)
             )
-        yield from (fact for fact in rule.facts_in(text, platform) if fact.position < length)
+        for fact in (fact for fact in rule.facts_in(text, platform) if fact.position < length):
+            yield fact.on_card(rule.card.values(*self._text_around(row))) if rule.card and not is_record else fact
+
+    def _text_around(self, row: int) -> tuple[str, str]:
+        """What is above the row, and the row with what follows."""
+        start = self.index.offsets.item(row)
+        reach = min(start, CARD_REACH)
+        try:
+            data = self.content.read(start - reach, reach + CARD_REACH)
+        except OSError:
+            return "", ""  # raw_text reports it
+        return tidy(decode(data[:reach])), tidy(decode(data[reach:]))
 
 
 class Row(NamedTuple):

@@ -40,7 +40,7 @@ class Reporting:
         crib = f"NAME.md or NAME.html; add {_REDACT} to hide hosts, users and addresses"
         if outside := self._screen.board.findings_outside:
             crib = f"The filter leaves out {counted(outside, 'finding')}! NAME.md or NAME.html, and {_REDACT} if wanted"
-        self._screen.ask(Prompt("write report: ", self._write, self._answer, crib))
+        self._screen.ask(Prompt("write report: ", self._write, self._answer, crib, is_suggestion=True))
 
     def _write(self, answer: str) -> None:
         from tracelens.report import writing

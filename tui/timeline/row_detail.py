@@ -54,5 +54,7 @@ class RowDetail:
         room = max(height - 1 - len(explained), (height - 1) // 2, 1)
         lines = record[:room] + explained
         is_cut = (len(record) > room or len(lines) >= height) and not self.view.stacks
+        if len(lines) >= height > 1:
+            lines[height - 2] = styles.fitted(lines[height - 2] + " …", width)
         title = styles.tail(self.view.place, width - 22) + f" · {open_key} for all" * is_cut
         return [styles.rule(styles.literal(title), width), *lines]

@@ -110,7 +110,5 @@ def _crash_step(incident: Incident) -> str:
         where = f" on {incident.host}" if incident.host else ""
         return f"Get a stack: look for a core{where} (coredumpctl list), or set `ulimit -c unlimited` and run it again."
     if stack.top is not None and stack.frames[stack.top].file:
-        return (
-            f"Read {stack.frames[stack.top].place}: the stack screen shows it, from the tree given with --source DIR."
-        )
+        return f"Read {stack.frames[stack.top].place}: the stack screen shows it if --source or the bundle has it."
     return "Give that very build of the program with --binaries DIR to get lines, or its source with --source DIR."

@@ -85,7 +85,9 @@ def _stage(incident: Incident, clue: Clue) -> _Stage:
     if clue.fact_kind is Kind.ENDED:
         return _Stage.REPORT if clue.is_hearsay or clue.pid is None else _Stage.DEATH
     if clue.fact_kind is Kind.KILLED:
-        return _Stage.MEASURES
+        if clue.instant is not None and clue.instant < (incident.cause.instant or 0) - _JUST_AFTER:
+            return _Stage.CAUSE
+        return _Stage.REPORT if incident.kind in FAULT_KINDS else _Stage.MEASURES
     is_cause = (
         clue.kind is incident.kind or clue.fact_kind is Kind.KILL_REQUESTED or (clue.pid and clue.pid == incident.pid)
     )

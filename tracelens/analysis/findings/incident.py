@@ -175,6 +175,9 @@ class Incident:
         ]
         if self.kind in FAULT_KINDS:
             signals = [clue for clue in signals if clue.signal in FAULTS]
+        elif self.kind is FindingKind.FATAL_ERROR:
+            # Not that with which the launcher ended the other ranks.
+            signals = [clue for clue in signals if clue.kind is not FindingKind.KILLED or clue.pid]
         return None if self.kind is FindingKind.NODE_LOST else _first(clue.signal for clue in signals)
 
     @cached_property

@@ -1,5 +1,6 @@
 """One incident, one finding: joins clues across files and hosts by pid, job, host and time."""
 
+import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
@@ -23,6 +24,7 @@ _SAME_OUTAGE = 30 * MINUTE
 _KNOCK_ON = 30 * SECOND
 _KNOCKING_KINDS = (*FAULT_KINDS, FindingKind.FATAL_ERROR, FindingKind.OUT_OF_MEMORY)
 _CANDIDATES = 16
+_PANIC_LINES = 150
 _COMMAND_LENGTH = 15
 
 
@@ -108,6 +110,22 @@ def _oom_keys(clue: Clue) -> list[Hashable]:
     return [clue.host] if clue.kind is FindingKind.OUT_OF_MEMORY and clue.pid and clue.instant is not None else []
 
 
+def _join_panics(groups: _Groups, clues: Sequence[Clue]) -> None:
+    """A panic belongs with the oops or the lockup that called it, and with its own call trace."""
+    panics = defaultdict(list)
+    for clue in clues:
+        if clue.seen and clue.fact_kind is Kind.CRASHED and clue.program == "Kernel":
+            is_for_a_hang = bool(re.search("lockup|hung", clue.seen.fact.values.get("detail", "")))
+            panics[clue.row.stream.file].append((clue, is_for_a_hang))
+    for clue in clues if panics else ():
+        is_oops = clue.stack and clue.stack.trace.dialect == "kernel" and clue.kind in FAULT_KINDS
+        is_hang = clue.fact_kind is Kind.STUCK
+        for panic, is_for_a_hang in panics.get(clue.row.stream.file, ()) if is_oops or is_hang else ():
+            is_near = abs(clue.line - panic.line) <= _PANIC_LINES and _within(clue, panic, _KNOCK_ON)
+            if is_near and (is_oops or is_for_a_hang) and _hosts_agree(clue, panic):
+                groups.join(clue, panic)
+
+
 def join_clues(clues: Sequence[Clue]) -> list[Incident]:
     groups = _Groups(clues)
 
@@ -122,6 +140,7 @@ def join_clues(clues: Sequence[Clue]) -> list[Incident]:
     groups.join_by(_job_keys, _SAME_JOB)
     groups.join_by(_outage_keys, _SAME_OUTAGE)
     groups.join_by(_oom_keys, SECOND, lambda one, other: not (one.jobs and other.jobs))
+    _join_panics(groups, clues)
     _join_within_files(groups, clues)
     _join_knock_on_effects(groups)
     return groups.incidents()
