@@ -8,12 +8,12 @@ from functools import cached_property
 from itertools import compress
 from typing import NamedTuple
 
-from tracelens.parsers.logs import SYSTEMS
 from tracelens.parsers.patterns import needed_words
 from tracelens.parsers.records import STAMP_REACH, Level, LogFormat, Record, System, level_of_message
-from tracelens.parsers.rules import Rule
 from tracelens.parsers.signals import general_meaning
+from tracelens.parsers.signatures import Signature
 from tracelens.parsers.stamps import Stamp
+from tracelens.parsers.systems import SYSTEMS
 
 # A more specific format may leave this share of the lines to a looser one and still win.
 _SPECIFIC_SHARE = 0.8
@@ -44,22 +44,22 @@ class Catalog:
     def __init__(self, site_systems: Iterable[System] = ()) -> None:
         self.systems = (*site_systems, *SYSTEMS)
         self.formats = tuple(log_format for system in self.systems for log_format in system.formats)
-        self.rules = tuple(rule for system in self.systems for rule in system.rules)
-        self._owners: dict[LogFormat | Rule, System] = {
-            part: system for system in self.systems for parts in (system.formats, system.rules) for part in parts
+        self.signatures = tuple(rule for system in self.systems for rule in system.signatures)
+        self._owners: dict[LogFormat | Signature, System] = {
+            part: system for system in self.systems for parts in (system.formats, system.signatures) for part in parts
         }
         self._daemon_systems: dict[str, System | None] = {}
         self._shapes: dict[tuple[str, bytes], tuple[Fit, ...]] = {}
 
     @cached_property
-    def _rule_words(self) -> list[tuple[str, Rule]]:
-        return [(words, rule) for rule in self.rules for words in needed_words(rule.trigger)]
+    def _rule_words(self) -> list[tuple[str, Signature]]:
+        return [(words, rule) for rule in self.signatures for words in needed_words(rule.trigger)]
 
-    def rules_triggered(self, text: str) -> list[Rule]:
+    def rules_triggered(self, text: str) -> list[Signature]:
         possible = dict.fromkeys([rule for words, rule in self._rule_words if words in text])
         return [rule for rule in possible if rule.trigger_regex.search(text)]
 
-    def system_of(self, part: LogFormat | Rule) -> System:
+    def system_of(self, part: LogFormat | Signature) -> System:
         return self._owners[part]
 
     def system_of_daemon(self, daemon: str) -> System | None:
@@ -135,7 +135,7 @@ class Catalog:
         level = record.level or level_of_message(record.message) or Level.INFO
         return stamp, Record(record.message, record.host, record.daemon, record.pid, level, jobs)
 
-    def signal_meaning(self, name: str | None, rule: Rule | None, target: str | None) -> str:
+    def signal_meaning(self, name: str | None, rule: Signature | None, target: str | None) -> str:
         """What the signal means to the program that gets it, which is "" for a job's process."""
         if rule and rule.meaning:
             return rule.meaning

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cache
 
-from tracelens.parsers.rules import Rule
+from tracelens.parsers.signatures import Signature
 from tracelens.parsers.stamps import Stamp, read_stamp
 
 
@@ -128,13 +128,14 @@ class System:
 
     name: str
     formats: tuple[LogFormat, ...] = ()
-    rules: tuple[Rule, ...] = ()
+    signatures: tuple[Signature, ...] = ()
     daemons: str | None = None  # regex on the names of its programs
     jobs_in: Callable[[str], Iterable[str]] = lambda message: ()
     job_id: Callable[[str], str] = str  # an id as written -> as reported
     program_name: Callable[[str], str] = str  # a program as its rules find it -> as reported
     many_writers: frozenset[str] = frozenset()  # daemons whose processes share one log
     controllers: frozenset[str] = frozenset()  # daemons that report on jobs which run on other hosts
+    exit_words: str | None = None  # in the last record that one of its daemons writes
     job_banners: Mapping[str, str] = field(default_factory=dict)  # daemon that serves one job -> the words that name it
     advice: Mapping[str, str] = field(default_factory=dict)  # a kind of finding -> what to check next
     signal_meanings: Mapping[tuple[str, str], str] = field(default_factory=dict)  # (daemon regex, signal) -> text

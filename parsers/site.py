@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 
 from tracelens.parsers.catalog import Catalog
 from tracelens.parsers.records import Fields, LogFormat, Record, System, WriterKey, plain_record
-from tracelens.parsers.rules import Kind, Role, Rule
 from tracelens.parsers.samples import sample_errors
 from tracelens.parsers.signals import name_in
+from tracelens.parsers.signatures import Kind, SignalRole, Signature
 from tracelens.parsers.stamps import stamp_pattern
 from tracelens.parsers.statuses import exit_code, shell_status, wait_status
 
@@ -115,7 +115,7 @@ def site_system(table: Table) -> System:
     return System(
         name="site",
         formats=tuple(map(_format, table.tables("format", format_keys))),
-        rules=tuple(map(_rule, table.tables("rule", rule_keys))),
+        signatures=tuple(map(_rule, table.tables("rule", rule_keys))),
     )
 
 
@@ -169,17 +169,17 @@ def _format(table: Table) -> LogFormat:
     return replace(log_format, stamps=(), shared_stamps=log_format.stamps) if log_format.file_daemons else log_format
 
 
-def _rule(table: Table) -> Rule:
+def _rule(table: Table) -> Signature:
     table.required("kind")
     trigger, signal = table.required("trigger"), table.get("signal", str)
     if signal and not name_in(signal):
         raise table.error("signal", f"{signal!r} is no signal")
-    rule = Rule(
+    rule = Signature(
         table.choice("kind", _KINDS) or Kind.SIGNALLED,
         re.escape(trigger),
         table.required("pattern"),
         table.required("sample"),
-        role=table.choice("role", {role.value: role for role in Role}),
+        role=table.choice("role", {role.value: role for role in SignalRole}),
         signal=signal,
         status=table.choice("status", _STATUSES),
         about_writer=bool(table.get("about_writer", bool)),

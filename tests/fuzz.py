@@ -24,9 +24,9 @@ def read_everything(data):
         for command in COMMANDS:
             for line in json_lines(command, investigation):
                 line.encode()
-        board = investigation.board()
-        for row in list(board.timeline)[:8]:
-            board.view(row)
+        timeline_view = investigation.timeline_view()
+        for row in list(timeline_view.timeline)[:8]:
+            timeline_view.view(row)
             investigation.chain(row)
 
 

@@ -9,7 +9,9 @@ import pytest
 from helpers import COMMAND, SHARED, slurm_log
 
 from tracelens import investigation
-from tracelens.timeline import caching, corpus, loading
+from tracelens.index import cache as caching
+from tracelens.index import loading
+from tracelens.timeline import corpus
 
 KILL = "[2024-01-02T09:00:00] Time limit exhausted for JobId=1\n"
 COMMANDS = ("info", "events", "findings", "stacks", "signals")
@@ -109,7 +111,7 @@ def test_another_release_or_configuration_reads_anew(listing, bundle, indexed, m
     listing("info", root)
     (tmp_path / "site.toml").write_text("version = 1\n")
     listing("info", root, "--config", tmp_path / "site.toml")
-    monkeypatch.setattr(caching, "_state_of_the_code", lambda: ["later"])
+    monkeypatch.setattr(caching, "state_of_the_code", lambda: ["later"])
     listing("info", root)
     assert len(indexed) == 3
 

@@ -5,10 +5,10 @@ import pytest
 from helpers import COMMAND
 
 from tracelens import __version__
-from tracelens.analysis import observations
-from tracelens.analysis.casework import Casework
 from tracelens.cli.arguments import COMMANDS
 from tracelens.cli.main import main
+from tracelens.diagnosis import observations
+from tracelens.diagnosis.analysis import Analysis
 
 
 def test_version():
@@ -83,7 +83,7 @@ def test_trouble_far_outside_since_and_until_is_not_parsed(listing, monkeypatch)
     monkeypatch.setattr(
         observations, "observe", lambda corpus, row, rules: parsed.append(row.number) or observe(corpus, row, rules)
     )
-    monkeypatch.setattr(Casework, "skews", [])
+    monkeypatch.setattr(Analysis, "skews", [])
     (finding,) = listing("findings", {"slurmctld.log": log}, "--since", "2024-01-09", "--until", "2024-01-09")
     assert (finding["job"], parsed) == ("9", [8])
 

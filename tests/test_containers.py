@@ -152,7 +152,7 @@ def test_rotated_files_are_one_lane_oldest_first(bundle):
     files = {"app.log": line(5, "d") + line(6, "e"), "app.log.1": line(4, "b") + line(5, "c")}
     investigation = Investigation([bundle(files | {"app.log.2.gz": gzip.compress(line(4, "a").encode())})])
     assert [event.message for event in investigation.events()] == list("abcde")
-    assert list(map(str, investigation.board().lanes)) == ["app.log"]
+    assert list(map(str, investigation.timeline_view().lanes)) == ["app.log"]
 
 
 def test_an_sos_report_gives_its_host_and_zone(listing):

@@ -13,8 +13,8 @@ from tracelens.investigation import Investigation
 from tracelens.options import Options, Selection
 from tracelens.parsers.catalog import Catalog
 from tracelens.parsers.records import Level
-from tracelens.timeline.levels import Levels
-from tracelens.timeline.search import Search
+from tracelens.records.levels import Levels
+from tracelens.scan.search import Search
 
 CLUSTER = {
     "head01/SchedLog": "01/02/24 03:00:00 (pid:7) a Started shadow for job 257.23 on slot1@node02\n"

@@ -11,9 +11,9 @@ from helpers import COMMAND, slurm_log, varied_log
 from pilot import opened
 
 from tracelens.cli import listings
+from tracelens.index import loading
 from tracelens.investigation import Investigation
 from tracelens.options import Options
-from tracelens.timeline import loading
 
 
 def append(path, text):
@@ -23,16 +23,16 @@ def append(path, text):
 
 class Tail:
     def __init__(self, path):
-        self.investigation, self._news = Investigation([path], Options(follow=True)), listings.News()
+        self.investigation, self._printed = Investigation([path], Options(follow=True)), listings.Printed()
         self.messages = []
         self.look()
 
     def look(self, times=1):
         for _ in range(times):
             self.investigation = self.investigation.refreshed() or self.investigation
-            self._news.look_at(self.investigation.corpus)
+            self._printed.look_at(self.investigation.corpus)
             self.messages += [
-                event.message for event in listings.new_items("events", self.investigation, self._news, set())
+                event.message for event in listings.new_items("events", self.investigation, self._printed, set())
             ]
 
 

@@ -2,9 +2,9 @@
 
 import pytest
 
+from tracelens.index.scanner import Scanner
 from tracelens.parsers.catalog import Catalog
 from tracelens.parsers.samples import sample_errors
-from tracelens.timeline.triggers import Scanner
 
 CATALOG = Catalog()
 
@@ -20,7 +20,7 @@ def test_samples_are_detected_as_their_own_format(log_format):
     assert CATALOG.choose(list(log_format.samples), "").format is log_format
 
 
-@pytest.mark.parametrize("rule", CATALOG.rules, ids=lambda rule: rule.sample[:50])
+@pytest.mark.parametrize("rule", CATALOG.signatures, ids=lambda rule: rule.sample[:50])
 def test_rule_is_triggered_by_its_sample_and_reads_it(rule):
     assert len(Scanner([rule.trigger]).scan(rule.sample.encode() + b"\n", 0).offsets)
     assert len(list(rule.facts_in(rule.sample, None))) == 1

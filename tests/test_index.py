@@ -8,13 +8,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tracelens.bundle.content import MemoryContent
+from tracelens.index.batching import index_together
+from tracelens.index.building import build_index
+from tracelens.index.scanner import Scanner
 from tracelens.investigation import Investigation
 from tracelens.parsers.catalog import Catalog
 from tracelens.parsers.patterns import needed_words
 from tracelens.timeline import ordering
-from tracelens.timeline.batching import index_together
-from tracelens.timeline.index import build_index
-from tracelens.timeline.triggers import Scanner
 
 FORMATS = Catalog().formats
 SCANNER = Scanner(["needle"])
@@ -131,6 +131,6 @@ def test_merging_by_windows_equals_one_stable_sort(bundle, monkeypatch, seed):
 
 def test_every_match_of_a_trigger_holds_one_of_its_words():
     catalog = Catalog()
-    for rule in catalog.rules:
+    for rule in catalog.signatures:
         assert rule in catalog.rules_triggered(rule.sample), rule.trigger
     assert needed_words(r"ab?cd(?:xyz|w)\.e|[q|]+ \d\(r") == ("cd", "(r")

@@ -8,8 +8,8 @@ import shutil
 from helpers import varied_log
 from pilot import opened
 
+from tracelens.index.stream import Row
 from tracelens.investigation import Investigation
-from tracelens.timeline.stream import Row
 
 
 def noted(path):

@@ -7,7 +7,7 @@ from rich.cells import cell_len
 from test_findings import SHUTDOWN, skewed
 
 from tracelens.options import Selection
-from tracelens.timeline.progress import Progress
+from tracelens.progress import Progress
 from tracelens.tui.app import TracelensApp
 
 

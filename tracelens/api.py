@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 
-from tracelens import exporting
 from tracelens.errors import TracelensError
+from tracelens.export import converting
 from tracelens.investigation import Investigation
 from tracelens.options import Options, Selection
 from tracelens.parsers.stamps import YEARS
@@ -22,22 +22,22 @@ class Bundle:
 
     def events(self) -> Iterator[Event]:
         """In timeline order. Each is parsed when it is asked for."""
-        return map(exporting.event, self._investigation.events())
+        return map(converting.event, self._investigation.events())
 
     def stacks(self) -> Iterator[Stack]:
         """In file order."""
-        return (exporting.stack(stack, self._investigation.locate(stack)) for stack in self._investigation.stacks())
+        return (converting.stack(stack, self._investigation.locate(stack)) for stack in self._investigation.stacks())
 
     def signals(self) -> Iterator[Signal]:
         """In timeline order."""
-        return map(exporting.signal, self._investigation.signals())
+        return map(converting.signal, self._investigation.signals())
 
     def findings(self) -> Iterator[Finding]:
         """Most serious first."""
-        return map(exporting.finding, self._investigation.findings())
+        return map(converting.finding, self._investigation.findings())
 
     def files(self) -> Iterator[FileInfo]:
-        return map(exporting.file_info, self._investigation.info())
+        return map(converting.file_info, self._investigation.info())
 
     @property
     def warnings(self) -> list[str]:

@@ -7,26 +7,28 @@ from concurrent.futures import ThreadPoolExecutor
 from os import PathLike
 from pathlib import Path
 
-from tracelens.analysis.board import Board, View
-from tracelens.analysis.casework import Casework
-from tracelens.analysis.conditions import InTime
-from tracelens.analysis.files import FileInfo, describe_file
-from tracelens.analysis.filtering import condition_of
-from tracelens.analysis.findings.finding import Evidence, Finding
-from tracelens.analysis.notebook import Notebook
-from tracelens.analysis.scope import Scope
-from tracelens.analysis.signals import SignalMention
-from tracelens.analysis.stacks import Stack
-from tracelens.analysis.tree import Branch, merged_stacks
 from tracelens.bundle.collected import with_manifests
 from tracelens.bundle.files import BundleFile, bundle_name, check_paths, is_pipe, list_files
 from tracelens.bundle.following import Follower
 from tracelens.bundle.layouts import with_layouts
 from tracelens.bundle.unpacking import Unpacker
+from tracelens.diagnosis.analysis import Analysis
+from tracelens.diagnosis.finding import Evidence, Finding
+from tracelens.diagnosis.signals import SignalMention
+from tracelens.diagnosis.stacks import Stack
+from tracelens.diagnosis.tree import Branch, merged_stacks
 from tracelens.errors import TracelensError
+from tracelens.index.arrays import Column, Mask
+from tracelens.index.cache import SMALLEST_FILE, StreamCache
+from tracelens.index.growth import FollowedStreams
+from tracelens.index.stream import Event, Row
 from tracelens.options import Options
 from tracelens.parsers.catalog import Catalog
 from tracelens.parsers.signals import Platform
+from tracelens.progress import Progress, Reporter, quietly
+from tracelens.query.conditions import InTime
+from tracelens.query.filtering import condition_of
+from tracelens.query.scope import Scope
 from tracelens.sources.addresses import Symbolizer
 from tracelens.sources.binaries import Binaries
 from tracelens.sources.cores import with_cores_read
@@ -35,16 +37,14 @@ from tracelens.sources.lookup import SourceLookup
 from tracelens.storage.cache import CacheFolder
 from tracelens.storage.config import load_config
 from tracelens.storage.notes import NoteStore
-from tracelens.timeline.caching import SMALLEST_FILE, StreamCache, cached_order
-from tracelens.timeline.columns import Mask
 from tracelens.timeline.corpus import Corpus
-from tracelens.timeline.growth import FollowedStreams
-from tracelens.timeline.index import Column
 from tracelens.timeline.merge import Arrangement
+from tracelens.timeline.order_cache import cached_order
 from tracelens.timeline.ordering import merged_order
 from tracelens.timeline.positions import Timeline
-from tracelens.timeline.progress import Progress, Reporter, quietly
-from tracelens.timeline.stream import Event, Row
+from tracelens.views.files import FileInfo, describe_file
+from tracelens.views.notebook import Notebook
+from tracelens.views.timeline_view import TimelineView, ViewSettings
 
 _ROWS_WORTH_CACHING = 1_000_000
 
@@ -112,8 +112,8 @@ class Investigation:
         window = (
             InTime(selection.since, selection.until).bounds(self.corpus) if selection.since or selection.until else None
         )
-        self._casework = Casework(self.corpus, Symbolizer(self._binaries), self._report, window)
-        self._scope = Scope(self._casework, self.options.selection, self._report)
+        self._analysis = Analysis(self.corpus, Symbolizer(self._binaries), self._report, window)
+        self._scope = Scope(self._analysis, self.options.selection, self._report)
         self._last_order: tuple[Arrangement, Column] | None = None
         self._notebook: Notebook | None = None
 
@@ -160,9 +160,9 @@ class Investigation:
 
     def why_no_findings(self) -> str | None:
         """Where "no findings" alone would read as good health."""
-        if not self._scope.is_everything and (outside := len(self._casework.findings)):
+        if not self._scope.is_everything and (outside := len(self._analysis.findings)):
             return f"{outside:,} outside the selection."
-        if not any(stream.origin.format for stream in self.corpus.streams) and not self._casework.stacks:
+        if not any(stream.origin.format for stream in self.corpus.streams) and not self._analysis.stacks:
             return "Nothing was read as a log or a stack; `tracelens info` says what each file was taken for."
         return None
 
@@ -189,39 +189,39 @@ class Investigation:
         return self._scope.findings
 
     def finding_of(self, stack: Stack) -> Finding | None:
-        findings = self._casework.findings
+        findings = self._analysis.findings
         return next((found for found in findings if any(piece.row == stack.row for piece in found.evidence)), None)
 
     def chain(self, row: Row) -> list[Evidence]:
         """The signal chain that a row is part of, from whoever asked to whoever died."""
-        return self._casework.chain(row)
+        return self._analysis.chain(row)
 
     def locate(self, stack: Stack) -> list[Location]:
         """The source of each frame."""
         return self.sources.locator.locate(stack.frames, stack.program)
 
-    def board(self, view: View | None = None, report: Reporter | None = None) -> Board:
+    def timeline_view(self, view: ViewSettings | None = None, report: Reporter | None = None) -> TimelineView:
         """The timeline for a screen or a report; by default as the options have it."""
-        view, report = view or View(self.options.selection, self.options.align), report or self._report
+        view, report = view or ViewSettings(self.options.selection, self.options.align), report or self._report
         is_own = view.selection == self.options.selection and report is self._report
-        scope = self._scope if is_own else Scope(self._casework, view.selection, report)
-        arrangement = Arrangement(self._arrangement(view.align).shifts, self._casework.places)
+        scope = self._scope if is_own else Scope(self._analysis, view.selection, report)
+        arrangement = Arrangement(self._arrangement(view.align).shifts, self._analysis.places)
         # The merge leaves the interpreter to the findings.
         with ThreadPoolExecutor(1) as merger:
             order = merger.submit(self._order, arrangement)
             _ = scope.findings
             report(Progress("Merging the timeline"))
-        return Board(self._casework, scope, view, arrangement, order.result())
+        return TimelineView(self._analysis, scope, view, arrangement, order.result())
 
     @property
     def has_skew(self) -> bool:
-        return bool(self._casework.skews)
+        return bool(self._analysis.skews)
 
     def platform(self, row: Row) -> Platform | None:
         return self.corpus.platform(row.stream)
 
     def _arrangement(self, align: bool) -> Arrangement:
-        return Arrangement(self._casework.clock_corrections) if align else Arrangement()
+        return Arrangement(self._analysis.clock_corrections) if align else Arrangement()
 
     def _order(self, arrangement: Arrangement) -> Column:
         last = self._last_order

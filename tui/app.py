@@ -12,8 +12,8 @@ from textual.app import App
 from textual.driver import Driver
 
 from tracelens.errors import TracelensError
+from tracelens.progress import Progress, Reporter
 from tracelens.storage.config import Config
-from tracelens.timeline.progress import Progress, Reporter
 from tracelens.tui.background import CancelledError
 from tracelens.tui.base_screen import BaseScreen
 from tracelens.tui.keys import Keymap, declared_in, key
@@ -69,8 +69,8 @@ class TracelensApp(App[TracelensError]):
             with ThreadPoolExecutor(1) as importer:
                 screens = importer.submit(import_module, "tracelens.tui.timeline.screen")
                 investigation = self._open_bundle(report)
-            board, position = investigation.board(), investigation.notebook.last_position()
-            self.call_later(lambda: self._show(screens.result().TimelineScreen(investigation, board, position)))
+            timeline_view, position = investigation.timeline_view(), investigation.notebook.last_position()
+            self.call_later(lambda: self._show(screens.result().TimelineScreen(investigation, timeline_view, position)))
         except TracelensError as error:
             self.call_later(self.exit, error)
         except CancelledError:

@@ -7,7 +7,7 @@ from typing import TypeVar
 from textual.widget import Widget
 
 from tracelens.errors import TracelensError
-from tracelens.timeline.progress import Progress, Reporter
+from tracelens.progress import Progress, Reporter
 
 _Result = TypeVar("_Result")
 # Quick work is done before its progress is worth the bytes.

@@ -12,7 +12,7 @@ from textual.screen import Screen
 from tracelens.errors import TracelensError
 from tracelens.parsers.filters import FilterError
 from tracelens.parsers.text import visible
-from tracelens.timeline.progress import Progress
+from tracelens.progress import Progress
 from tracelens.tui import styles
 from tracelens.tui.background import Background
 from tracelens.tui.keys import Binding, Keymap, bindings_of, key, name_of

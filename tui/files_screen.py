@@ -3,11 +3,10 @@
 from rich.text import Text
 from textual.app import ComposeResult
 
-from tracelens.analysis.files import FileInfo
 from tracelens.errors import TracelensError
+from tracelens.index.stream import Row
 from tracelens.investigation import Investigation
 from tracelens.parsers.text import counted
-from tracelens.timeline.stream import Row
 from tracelens.tui import styles
 from tracelens.tui.base_screen import BaseScreen
 from tracelens.tui.keys import key
@@ -15,6 +14,7 @@ from tracelens.tui.lines import CursorList, Lines, title_line
 from tracelens.tui.original_screen import OriginalScreen
 from tracelens.tui.prompt import Prompt
 from tracelens.tui.text_screen import TextScreen
+from tracelens.views.files import FileInfo
 
 
 class FilesScreen(BaseScreen):

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from rich.text import Text
 from textual.app import ComposeResult
 
-from tracelens.analysis.findings.finding import Finding, finding_lines
-from tracelens.timeline.stream import Row
+from tracelens.diagnosis.finding import Finding, finding_lines
+from tracelens.index.stream import Row
 from tracelens.tui import one_liners, styles
 from tracelens.tui.base_screen import BaseScreen
 from tracelens.tui.copying import Copying

@@ -16,8 +16,8 @@ from tracelens.bundle.files import bundle_name, check_paths, is_pipe
 from tracelens.bundle.pipes import drained
 from tracelens.errors import TracelensError, cause_of
 from tracelens.options import Options
+from tracelens.progress import Reporter
 from tracelens.sources.tools import stop_tools
-from tracelens.timeline.progress import Reporter
 
 if TYPE_CHECKING:
     from tracelens.investigation import Investigation

@@ -3,7 +3,7 @@
 from rich.text import Text
 from textual.app import ComposeResult
 
-from tracelens.timeline.progress import Progress
+from tracelens.progress import Progress
 from tracelens.tui import styles
 from tracelens.tui.base_screen import BaseScreen
 from tracelens.tui.lines import Lines

@@ -5,15 +5,15 @@ from collections.abc import Callable, Iterable
 from rich.text import Text
 from textual.app import ComposeResult
 
-from tracelens.analysis.notebook import Note, Notebook
 from tracelens.errors import TracelensError
+from tracelens.index.stream import Row
 from tracelens.parsers.text import counted
-from tracelens.timeline.stream import Row
 from tracelens.tui import styles
 from tracelens.tui.base_screen import BaseScreen
 from tracelens.tui.keys import key
 from tracelens.tui.lines import CursorList, title_line
 from tracelens.tui.noting import ask_for_note, remove_note
+from tracelens.views.notebook import Note, Notebook
 
 
 class MarksScreen(BaseScreen):

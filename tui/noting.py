@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
-from tracelens.analysis.notebook import Note, Notebook
 from tracelens.errors import TracelensError
-from tracelens.timeline.stream import Row
+from tracelens.index.stream import Row
 from tracelens.tui.base_screen import BaseScreen
 from tracelens.tui.keys import key
 from tracelens.tui.prompt import Prompt
+from tracelens.views.notebook import Note, Notebook
 
 
 def remove_note(screen: BaseScreen, notebook: Notebook, note: Note) -> None:

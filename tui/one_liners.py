@@ -2,13 +2,13 @@
 
 from rich.text import Text
 
-from tracelens.analysis.findings.finding import Finding
-from tracelens.analysis.rows import Mark, RowView
-from tracelens.analysis.runs import RunSummary
+from tracelens.diagnosis.finding import Finding
 from tracelens.parsers.records import Level
-from tracelens.parsers.rules import Confidence
+from tracelens.parsers.signatures import Confidence
 from tracelens.parsers.text import visible
 from tracelens.tui.styles import ALARM, DIM, KEY, PLACE, SIGNAL, TITLE, literal
+from tracelens.views.rows import Mark, RowView
+from tracelens.views.runs import RunSummary
 
 _MARKS = {
     Mark.SENT: ("→", SIGNAL),

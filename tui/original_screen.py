@@ -8,16 +8,16 @@ from tracelens.bundle.content import MemoryContent
 from tracelens.bundle.files import BundleFile
 from tracelens.errors import TracelensError, cause_of
 from tracelens.parsers.text import counted
+from tracelens.progress import Reporter
+from tracelens.scan.search import Search
 from tracelens.storage.history import History
-from tracelens.timeline.original import Original
-from tracelens.timeline.progress import Reporter
-from tracelens.timeline.search import Search
 from tracelens.tui import styles
 from tracelens.tui.base_screen import BaseScreen
 from tracelens.tui.keys import key
 from tracelens.tui.lines import title_line
 from tracelens.tui.pager import Pager
 from tracelens.tui.prompt import Prompt
+from tracelens.views.original import Original
 
 _WANTED = "reverse"
 

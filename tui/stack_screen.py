@@ -8,14 +8,12 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Horizontal
 
-from tracelens.analysis.frames import frame_line, frame_notes, trace_lines
-from tracelens.analysis.notebook import Note
-from tracelens.analysis.stacks import Stack
+from tracelens.diagnosis.stacks import Stack
 from tracelens.errors import TracelensError
+from tracelens.index.stream import Row
 from tracelens.investigation import Investigation
 from tracelens.parsers.text import counted
 from tracelens.sources.locator import Location
-from tracelens.timeline.stream import Row
 from tracelens.tui import one_liners, styles
 from tracelens.tui.base_screen import BaseScreen
 from tracelens.tui.choice_screen import ChoiceScreen
@@ -28,6 +26,8 @@ from tracelens.tui.original_screen import OriginalScreen
 from tracelens.tui.prompt import Prompt
 from tracelens.tui.source_pane import SourcePane
 from tracelens.tui.tree_screen import TreeScreen
+from tracelens.views.frames import frame_line, frame_notes, trace_lines
+from tracelens.views.notebook import Note
 
 
 class StackScreen(BaseScreen):

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from rich.text import Text
 from textual.app import ComposeResult
 
-from tracelens.analysis.stacks import Stack
-from tracelens.analysis.tree import Branch, merged_stacks
+from tracelens.diagnosis.stacks import Stack
+from tracelens.diagnosis.tree import Branch, merged_stacks
 from tracelens.parsers.text import counted
 from tracelens.tui import styles
 from tracelens.tui.base_screen import BaseScreen

@@ -10,9 +10,9 @@ from tracelens.cli.output import complain, write_lines
 from tracelens.cli.progress_bar import ProgressBar
 from tracelens.collection.collector import Collector
 from tracelens.collection.request import Request
+from tracelens.hostlists import fold_hosts
+from tracelens.index.moments import format_lead
 from tracelens.parsers.text import counted, visible
-from tracelens.timeline.hostlists import fold_hosts
-from tracelens.timeline.moments import format_lead
 
 _PARTIAL = 1
 _AGAIN = "Another run into this folder fetches only what is missing."

@@ -14,7 +14,7 @@ from tracelens.cli.tables import table_lines
 from tracelens.errors import TracelensError
 from tracelens.investigation import Investigation
 from tracelens.options import Options
-from tracelens.timeline.progress import Progress
+from tracelens.progress import Progress
 
 _REPORT_EVERY = 1000
 
@@ -67,7 +67,7 @@ def write_report(bundles: Sequence[Path], options: Options, path: Path, redact: 
     writing.format_of(path)
     with closing(ProgressBar()) as bar:
         investigation = Investigation(bundles, options, bar)
-        text = writing.report_text(investigation, investigation.board(), path, redact)
+        text = writing.report_text(investigation, investigation.timeline_view(), path, redact)
         _warn(investigation, set(), bar)
     if why := investigation.why_empty():
         complain(f"{path}: the report is empty. {why}")

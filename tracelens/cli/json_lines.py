@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from tracelens import exporting
-from tracelens.analysis.tree import Branch
+from tracelens.diagnosis.tree import Branch
+from tracelens.export import converting
 from tracelens.investigation import Investigation
 
 _ENCODER = json.JSONEncoder(ensure_ascii=False, default=vars)
@@ -29,12 +29,12 @@ def _branch(branch: Branch) -> dict[str, object]:
 
 def json_lines(command: str, investigation: Investigation, items: Iterable[Any]) -> Iterator[str]:
     converters: dict[str, Callable[[Any], object]] = {
-        "events": exporting.event,
-        "stacks": lambda stack: exporting.stack(stack, investigation.locate(stack)),
+        "events": converting.event,
+        "stacks": lambda stack: converting.stack(stack, investigation.locate(stack)),
         "tree": _branch,
-        "signals": exporting.signal,
-        "findings": exporting.finding,
-        "info": exporting.file_info,
+        "signals": converting.signal,
+        "findings": converting.finding,
+        "info": converting.file_info,
     }
     for line in map(_ENCODER.encode, map(converters[command], items)):
         yield line if line.isprintable() else _UNSAFE.sub(lambda unsafe: f"\\u{ord(unsafe[0]):04x}", line)

@@ -4,10 +4,10 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from tracelens.analysis.news import News
 from tracelens.bundle.pacing import pause_after
+from tracelens.index.stream import Event, Row
 from tracelens.investigation import Investigation
-from tracelens.timeline.stream import Event, Row
+from tracelens.query.following import Printed
 
 LISTINGS: dict[str, Callable[[Investigation], Iterable[Any]]] = {
     "events": Investigation.events,
@@ -19,37 +19,39 @@ LISTINGS: dict[str, Callable[[Investigation], Iterable[Any]]] = {
 }
 
 
-def _new_events(investigation: Investigation, news: News) -> Iterator[Event]:
+def _new_events(investigation: Investigation, printed: Printed) -> Iterator[Event]:
     last: dict[object, Row] = {}
-    for row in investigation.rows(news.rows(investigation.corpus)):
+    for row in investigation.rows(printed.rows(investigation.corpus)):
         # A file that was cut short under us is told from its copy, after the next look.
         if (event := row.stream.event(row.number)) and not row.stream.failure:
             last[row.stream] = max(row, last.get(row.stream, row), key=lambda each: each.number)
             yield event
-    news.tell(last.values())
+    printed.tell(last.values())
 
 
-def new_items(command: str, investigation: Investigation, news: News, told: set[object]) -> Iterable[Any]:
+def new_items(command: str, investigation: Investigation, printed: Printed, told: set[object]) -> Iterable[Any]:
     if command == "events":
-        return _new_events(investigation, news)
+        return _new_events(investigation, printed)
     if command == "findings":
         # A finding is printed again when its title changes, as when a stack has arrived or it has happened again.
         keyed = {(f.place.row.stream.file.identity, f.place.line, f.title): f for f in investigation.findings()}
         fresh = [finding for key, finding in keyed.items() if key not in told]
         told.update(keyed)
         return fresh
-    items = [item for item in LISTINGS[command](investigation) if news.has(item.row, getattr(item, "last_row", None))]
-    news.tell(item.row for item in items)
+    items = [
+        item for item in LISTINGS[command](investigation) if printed.has(item.row, getattr(item, "last_row", None))
+    ]
+    printed.tell(item.row for item in items)
     return items
 
 
 def followed(command: str, investigation: Investigation) -> Iterator[tuple[Investigation, Iterable[Any]]]:
     """Batches without end. Each must be used up before the next is asked for."""
-    news, told, has_changed, seconds = News(), set[object](), True, 0.0
+    printed, told, has_changed, seconds = Printed(), set[object](), True, 0.0
     while True:
-        if has_changed or news.holds_back:
-            news.look_at(investigation.corpus)
-            yield investigation, new_items(command, investigation, news, told)
+        if has_changed or printed.holds_back:
+            printed.look_at(investigation.corpus)
+            yield investigation, new_items(command, investigation, printed, told)
         time.sleep(pause_after(seconds, has_changed))
         started = time.process_time()
         later = investigation.refreshed()

@@ -6,7 +6,7 @@ import threading
 import time
 
 from tracelens.parsers.text import visible
-from tracelens.timeline.progress import Progress
+from tracelens.progress import Progress
 
 _FIRST_SECONDS = 0.5
 _EVERY_SECONDS = 0.1

@@ -4,16 +4,16 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
-from tracelens.analysis.files import FileInfo
-from tracelens.analysis.findings.finding import Finding, finding_lines
-from tracelens.analysis.frames import trace_lines
-from tracelens.analysis.signals import SignalMention
-from tracelens.analysis.stacks import Stack
-from tracelens.analysis.tree import Branch
+from tracelens.diagnosis.finding import Finding, finding_lines
+from tracelens.diagnosis.signals import SignalMention
+from tracelens.diagnosis.stacks import Stack
+from tracelens.diagnosis.tree import Branch
+from tracelens.index.moments import Moment
+from tracelens.index.stream import Event
 from tracelens.investigation import Investigation
 from tracelens.parsers.text import visible
-from tracelens.timeline.moments import Moment
-from tracelens.timeline.stream import Event
+from tracelens.views.files import FileInfo
+from tracelens.views.frames import trace_lines
 
 # Column widths are taken from this many rows, so that the rest can stream.
 _MEASURED_ROWS = 2000

@@ -13,7 +13,7 @@ from tracelens.collection.request import Request, nodes_in
 from tracelens.collection.survey import Item, Survey
 from tracelens.collection.transport import Transport
 from tracelens.errors import TracelensError
-from tracelens.timeline.progress import Progress, Reporter
+from tracelens.progress import Progress, Reporter
 
 _LONGEST_SURVEY = 90
 _SAVE_SECONDS = 2

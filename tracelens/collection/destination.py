@@ -13,7 +13,7 @@ from tracelens.bundle.manifest import Manifest, NodeRecord, save_manifest
 from tracelens.collection.request import DEFAULT_SINCE, Request, checked_nodes, seconds_of
 from tracelens.collection.schedulers import find_job
 from tracelens.errors import TracelensError, cause_of
-from tracelens.timeline.hostlists import is_same_host
+from tracelens.hostlists import is_same_host
 
 _AROUND_A_JOB = 300
 

@@ -5,10 +5,10 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from tracelens.clocks.typed_times import parse_time
 from tracelens.errors import TracelensError
+from tracelens.index.moments import Zone
 from tracelens.parsers.stamps import SECOND
-from tracelens.timeline.moments import Zone
-from tracelens.timeline.typed_times import parse_time
 
 DEFAULT_SINCE = "24h"
 # It becomes an argument of ssh, and the name of a folder.

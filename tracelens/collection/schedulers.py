@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from tracelens.errors import TracelensError, cause_of
-from tracelens.timeline.hostlists import expand_hosts
+from tracelens.hostlists import expand_hosts
 
 _SECONDS = 60
 _TIME_FORMATS = ("%Y-%m-%dT%H:%M:%S", "%a %b %d %H:%M:%S %Y", "%m/%d/%Y %H:%M:%S", "%Y-%m-%d %H:%M:%S")

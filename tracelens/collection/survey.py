@@ -11,8 +11,8 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from tracelens.bundle.manifest import NodeFacts
 from tracelens.collection.scripts import script
 from tracelens.collection.transport import AbandonError, Conversation
+from tracelens.index.moments import format_offset
 from tracelens.parsers.stamps import zone_offset
-from tracelens.timeline.moments import format_offset
 
 _MOST_ITEMS = 5000
 _SHARED_FILE_SYSTEMS = re.compile(r"nfs\d?|lustre|gpfs|fhgfs|beegfs|ceph|panfs|wekafs|cifs|smb2")

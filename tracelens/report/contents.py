@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from itertools import islice, takewhile
 
 from tracelens import __version__
-from tracelens.analysis.board import Board
-from tracelens.analysis.clock_faces import ClockFace
-from tracelens.analysis.filtering import condition_of
-from tracelens.analysis.findings.finding import Evidence, Finding
-from tracelens.analysis.sheet import Folding, Sheet
-from tracelens.analysis.stacks import Stack
+from tracelens.diagnosis.finding import Evidence, Finding
+from tracelens.diagnosis.stacks import Stack
 from tracelens.errors import cause_of
+from tracelens.index.stream import Row
 from tracelens.investigation import Investigation
 from tracelens.parsers.text import counted, shortened
+from tracelens.query.filtering import condition_of
 from tracelens.sources.locator import Location, read_source
-from tracelens.timeline.stream import Row
+from tracelens.views.clock_faces import ClockFace
+from tracelens.views.folded_rows import FoldedRows, Folding
+from tracelens.views.timeline_view import TimelineView
 
 # A ticket has a size limit, and its reader has less patience still. What is left out is counted.
 _MOST_FINDINGS = 50
@@ -86,31 +86,35 @@ class Contents:
     remarks: tuple[str, ...]  # what was assumed, skipped or left out
 
 
-def _excerpt(board: Board, rows: Sequence[Row], finding: Finding | None, reach: int = _ROWS_AROUND) -> Excerpt | None:
-    timeline, face = board.timeline, ClockFace(board.casework.corpus.axis)
-    pointed = {position for row in rows if (position := board.position_of(row)) is not None}
+def _excerpt(
+    timeline_view: TimelineView, rows: Sequence[Row], finding: Finding | None, reach: int = _ROWS_AROUND
+) -> Excerpt | None:
+    timeline, face = timeline_view.timeline, ClockFace(timeline_view.analysis.corpus.axis)
+    pointed = {position for row in rows if (position := timeline_view.position_of(row)) is not None}
     anchors = pointed or ({len(timeline) - 1} if len(timeline) and not rows else set())
     if not anchors:
         return None
-    lanes = list(dict.fromkeys(board.all_lanes.of(timeline[position]) for position in sorted(anchors)))
-    lanes += [lane for lane in board.lanes_for(finding) if lane not in lanes][: max(_MOST_LANES - len(lanes), 0)]
-    sheet = Sheet(board, lanes, Folding(), [timeline[position] for position in pointed])
+    lanes = list(dict.fromkeys(timeline_view.all_lanes.of(timeline[position]) for position in sorted(anchors)))
+    lanes += [lane for lane in timeline_view.lanes_for(finding) if lane not in lanes][
+        : max(_MOST_LANES - len(lanes), 0)
+    ]
+    folded_rows = FoldedRows(timeline_view, lanes, Folding(), [timeline[position] for position in pointed])
     entries = {
         int(entry[0]): entry
         for at in anchors
         for step in (1, -1)
-        for entry in islice(sheet.entries(at, step), reach + 1)
+        for entry in islice(folded_rows.entries(at, step), reach + 1)
     }
-    used = sorted({board.all_lanes.of(timeline[position]) for position in entries}, key=lanes.index)
+    used = sorted({timeline_view.all_lanes.of(timeline[position]) for position in entries}, key=lanes.index)
     excerpt, previous = [], None
     for position, entry in sorted(entries.items()):
-        view, time = board.row_view(timeline[position]), face.time_of(timeline[position], timeline.arrangement)
+        view, time = timeline_view.row_view(timeline[position]), face.time_of(timeline[position], timeline.arrangement)
         words = (f"×{len(entry)} alike:" * (len(entry) > 1), view.label if view.stacks else "", view.message)
-        between = () if previous is None else sheet.positions(previous + 1, 1, position - previous).tolist()
+        between = () if previous is None else folded_rows.positions(previous + 1, 1, position - previous).tolist()
         excerpt.append(
             ExcerptRow(
                 f"{time.day}{'?' * time.is_guess} {time.clock}" if time.clock else "",
-                used.index(board.all_lanes.of(view.row)),
+                used.index(timeline_view.all_lanes.of(view.row)),
                 shortened(" ".join(filter(None, words)), _LONGEST_QUOTE),
                 position in pointed,
                 sum(1 for _ in takewhile(position.__gt__, between)),
@@ -120,23 +124,27 @@ def _excerpt(board: Board, rows: Sequence[Row], finding: Finding | None, reach: 
     return Excerpt(tuple(map(str, used)), tuple(excerpt))
 
 
-def _quote(board: Board, piece: Evidence) -> Quote:
+def _quote(timeline_view: TimelineView, piece: Evidence) -> Quote:
     """Of a stack, the frame that the evidence speaks of."""
     (stream, number), line = piece.row, piece.line
-    for stack in (stack for stack in board.casework.stacks_by_row.get(piece.row, ()) if stack.line == piece.line):
+    for stack in (
+        stack for stack in timeline_view.analysis.stacks_by_row.get(piece.row, ()) if stack.line == piece.line
+    ):
         number, line = stack.frame_rows[stack.top or 0], stack.frame_lines[stack.top or 0]
     return Quote(f"{piece.file}:{line}", shortened(stream.text(number), _LONGEST_QUOTE), piece.why)
 
 
-def _finding(board: Board, finding: Finding, number: int) -> FindingSection:
+def _finding(timeline_view: TimelineView, finding: Finding, number: int) -> FindingSection:
     time = finding.time.isoformat().replace("T", " ") if finding.time else "time unknown"
     return FindingSection(
         f"{finding.kind.upper()}: {finding.title}",
         f"Confidence: {finding.confidence}. When: {time}.",
-        tuple(_quote(board, piece) for piece in finding.evidence),
+        tuple(_quote(timeline_view, piece) for piece in finding.evidence),
         finding.unknown,
         finding.next,
-        _excerpt(board, [piece.row for piece in finding.evidence], finding) if number < _MOST_EXCERPTS else None,
+        _excerpt(timeline_view, [piece.row for piece in finding.evidence], finding)
+        if number < _MOST_EXCERPTS
+        else None,
     )
 
 
@@ -179,39 +187,45 @@ def _remarks(investigation: Investigation, quoted: set[str]) -> Iterator[str]:
         yield from [f"{loaded.file.name}: {'; '.join(assumed)}"] * bool(assumed)
 
 
-def gather(investigation: Investigation, board: Board) -> Contents:
+def gather(investigation: Investigation, timeline_view: TimelineView) -> Contents:
     investigation.notebook.reload()
-    findings, notes = board.findings[:_MOST_FINDINGS], investigation.notebook.in_time_order()
-    noted = [board.shown_for(note.row) for note in notes if note.row]
-    telling = {*noted, *(piece.row for finding in findings for piece in finding.evidence)}
+    findings, notes = timeline_view.findings[:_MOST_FINDINGS], investigation.notebook.in_time_order()
+    noted = [timeline_view.shown_for(note.row) for note in notes if note.row]
+    cited = {*noted, *(piece.row for finding in findings for piece in finding.evidence)}
     causes = {finding.stack: rank - len(findings) for rank, finding in enumerate(findings)}
-    stacks = sorted(board.stacks, key=lambda stack: (causes.get(stack, 0), stack.row not in telling))[:_MOST_STACKS]
-    remarks = list(_remarks(investigation, {row.stream.file.name for row in telling}))
+    stacks = sorted(timeline_view.stacks, key=lambda stack: (causes.get(stack, 0), stack.row not in cited))[
+        :_MOST_STACKS
+    ]
+    remarks = list(_remarks(investigation, {row.stream.file.name for row in cited}))
     left_out = {
-        "finding": len(board.findings) - len(findings),
-        "stack": len(board.stacks) - len(stacks),
+        "finding": len(timeline_view.findings) - len(findings),
+        "stack": len(timeline_view.stacks) - len(stacks),
         "remark": max(len(remarks) - _MOST_REMARKS, 0),
     }
     corpus, selected = (
         investigation.corpus,
-        " and ".join(part.text for part in condition_of(board.view.selection).parts),
+        " and ".join(part.text for part in condition_of(timeline_view.view.selection).parts),
     )
-    outside = board.findings_outside
+    outside = timeline_view.findings_outside
     summary = [
-        f"{counted(len(board.findings), 'finding')} in {counted(board.event_count, 'event')}"
+        f"{counted(len(timeline_view.findings), 'finding')} in {counted(timeline_view.event_count, 'event')}"
         f" of {counted(len(corpus.files), 'file')}"
         + (", from {} to {}.".format(*map(corpus.axis.written, corpus.span)) if corpus.span != (0, 0) else "."),
         *[f"Only what matches {selected}" + f"; that leaves out {counted(outside, 'finding')}" * (outside > 0) + "."]
         * bool(selected),
-        *["The hosts are ordered by the estimated skew of their clocks."] * board.view.align,
+        *["The hosts are ordered by the estimated skew of their clocks."] * timeline_view.view.align,
         f"Written by tracelens {__version__}.",
     ]
     return Contents(
         title=f"Report on {investigation.name}",
         summary=tuple(summary),
-        findings=tuple(_finding(board, finding, number) for number, finding in enumerate(findings)),
+        findings=tuple(_finding(timeline_view, finding, number) for number, finding in enumerate(findings)),
         notes=tuple(Quote(note.place, note.quote, note.text or "Marked.") for note in notes),
-        excerpt=_excerpt(board, noted, None, 2) if noted else None if findings else _excerpt(board, [], None, 60),
+        excerpt=_excerpt(timeline_view, noted, None, 2)
+        if noted
+        else None
+        if findings
+        else _excerpt(timeline_view, [], None, 60),
         stacks=tuple(_stack(investigation, stack) for stack in stacks),
         remarks=(
             *remarks[:_MOST_REMARKS],

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from tracelens.timeline.hostlists import expand_hosts
+from tracelens.hostlists import expand_hosts
 
 _LABEL = r"[A-Za-z0-9](?:[A-Za-z0-9-]{0,61}[A-Za-z0-9])?"
 _HOST = rf"[A-Za-z][\w-]{{0,62}}(?:\[[\d,-]+\][\w-]*)*(?:\.{_LABEL})*"

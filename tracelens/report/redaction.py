@@ -8,12 +8,12 @@ from contextlib import suppress
 from dataclasses import fields, is_dataclass, replace
 from typing import Any
 
-from tracelens.analysis.casework import Casework
+from tracelens.diagnosis.analysis import Analysis
+from tracelens.hostlists import expand_hosts, fold_hosts
 from tracelens.parsers.text import decode, tidy
 from tracelens.report.contents import Contents
 from tracelens.report.names import FULL_NAME, HOME, MAIL, Names
 from tracelens.timeline.corpus import Corpus
-from tracelens.timeline.hostlists import expand_hosts, fold_hosts
 
 _VALUE = r"(?:\"(?:\\.|[^\"\\])*\"?|'[^']*'?|\S+)"
 _SECRET_NAME = r"\w*(?:token|secret|passw(?:or)?d|jwt|(?:api|session|access|private)_?key)\w*"
@@ -128,13 +128,13 @@ class _Redactor:
         return self._names_replaced(text)
 
 
-def redacted(contents: Contents, casework: Casework) -> Contents:
+def redacted(contents: Contents, analysis: Analysis) -> Contents:
     """The bundle's own names are numbered first, so two reports of one bundle agree on them."""
-    names, texts, corpus = Names(), list[str](), casework.corpus
+    names, texts, corpus = Names(), list[str](), analysis.corpus
     writers = (stream.complete_writer(writer) for stream in corpus.streams for writer in stream.writers_in_use)
     names.add_hosts(sorted({host for host, _ in writers if host}))
     names.add_hosts(
-        sorted(filter(None, {*(seen.host for seen in casework.trouble), *(s.host for s in casework.stacks)}))
+        sorted(filter(None, {*(seen.host for seen in analysis.trouble), *(s.host for s in analysis.stacks)}))
     )
     _mapped(contents, texts.append)
     for text in (*_samples(corpus), "\n".join(texts)):

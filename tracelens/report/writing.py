@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from tracelens.analysis.board import Board
 from tracelens.bundle.layouts import OWN_REPORT
 from tracelens.errors import TracelensError, cause_of
 from tracelens.investigation import Investigation
@@ -12,6 +11,7 @@ from tracelens.report.contents import Contents, gather
 from tracelens.report.markdown import as_markdown
 from tracelens.report.page import as_page
 from tracelens.report.redaction import redacted
+from tracelens.views.timeline_view import TimelineView
 
 STANDARD_OUTPUT = Path("-")
 _FORMATS = {".md": as_markdown, ".markdown": as_markdown, ".html": as_page, ".htm": as_page}
@@ -24,9 +24,9 @@ def format_of(path: Path) -> Callable[[Contents], str]:
     return _FORMATS.get(path.suffix.lower(), as_markdown)
 
 
-def report_text(investigation: Investigation, board: Board, path: Path, redact: bool) -> str:
-    contents = gather(investigation, board)
-    return format_of(path)(redacted(contents, board.casework) if redact else contents)
+def report_text(investigation: Investigation, timeline_view: TimelineView, path: Path, redact: bool) -> str:
+    contents = gather(investigation, timeline_view)
+    return format_of(path)(redacted(contents, timeline_view.analysis) if redact else contents)
 
 
 def save(investigation: Investigation, path: Path, text: str) -> None:

@@ -1,1 +1,1 @@
-"""The columnar index of each stream, its clock, and the merge of all streams on one time axis."""
+"""All streams on one time axis: their merged order, positions in it, and lanes."""

@@ -8,24 +8,25 @@ from itertools import chain
 
 from tracelens.bundle.files import BundleFile
 from tracelens.bundle.names import without_rotation
+from tracelens.clocks.anchors import find_anchors
+from tracelens.clocks.dates import settle_dates
+from tracelens.clocks.given_zones import GivenZones
+from tracelens.clocks.zones import axis_zone, settle_zones
+from tracelens.index.cache import SMALLEST_FILE
+from tracelens.index.first_look import HEAD_BYTES
+from tracelens.index.growth import StreamMemory
+from tracelens.index.loading import LoadedFile, Loader
+from tracelens.index.row_ids import RowIds
+from tracelens.index.stream import Row, Stream
 from tracelens.options import Options
 from tracelens.parsers.catalog import Catalog
-from tracelens.parsers.rules import Kind, Scan
 from tracelens.parsers.signals import Platform, platform_of
+from tracelens.parsers.signatures import Scan, Use
 from tracelens.parsers.stamps import Dating
 from tracelens.parsers.text import decode
-from tracelens.timeline.anchors import find_anchors
-from tracelens.timeline.caching import SMALLEST_FILE
-from tracelens.timeline.dates import settle_dates
-from tracelens.timeline.first_look import HEAD_BYTES
-from tracelens.timeline.given_zones import GivenZones
-from tracelens.timeline.growth import StreamMemory
-from tracelens.timeline.loading import LoadedFile, Loader
-from tracelens.timeline.merge import RowIds, fixed_offset, instants
-from tracelens.timeline.progress import Progress, Reporter, in_parallel
-from tracelens.timeline.scanning import RuleScanner
-from tracelens.timeline.stream import Row, Stream
-from tracelens.timeline.zones import axis_zone, settle_zones
+from tracelens.progress import Progress, Reporter, in_parallel
+from tracelens.scan.signatures import SignatureScanner
+from tracelens.timeline.merge import fixed_offset, instants
 
 _BATCH_BYTES = 8 << 20
 
@@ -46,7 +47,9 @@ class Corpus:
         self.files = _load(files, options, catalog, memory, report)
         self.streams = [stream for loaded in self.files for stream in loaded.streams]
         report(Progress("Settling the clocks"))
-        sampler = RuleScanner([rule for rule in catalog.rules if rule.scan is Scan.SAMPLE and rule.kind is Kind.CLOCK])
+        sampler = SignatureScanner(
+            [each for each in catalog.signatures if each.scan is Scan.SAMPLE and each.use is Use.CLOCK]
+        )
         anchors = {stream: find_anchors(stream, sampler) for stream in self.streams}
         settle_dates(self.streams, anchors, options.year)
         settle_zones(self.streams, anchors, given_zones)

@@ -6,13 +6,12 @@ from enum import StrEnum
 import numpy as np
 
 from tracelens.bundle.names import without_rotation
-from tracelens.timeline.columns import Mask
-from tracelens.timeline.hostlists import short_host
-from tracelens.timeline.index import Column
-from tracelens.timeline.merge import RowIds
+from tracelens.hostlists import short_host
+from tracelens.index.arrays import Column, Mask
+from tracelens.index.row_ids import RowIds
+from tracelens.index.stream import Row, Stream
+from tracelens.index.writers import Writer
 from tracelens.timeline.positions import chunks
-from tracelens.timeline.stream import Row, Stream
-from tracelens.timeline.writers import Writer
 
 _FEW_WRITERS = 8
 

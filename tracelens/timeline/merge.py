@@ -1,19 +1,18 @@
-"""All streams on one time axis, and one number for each row of them."""
+"""All streams on one time axis."""
 
-from bisect import bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from tracelens.hostlists import short_host
+from tracelens.index.arrays import Integers, Mask
+from tracelens.index.building import fill_forward
+from tracelens.index.columns import UNSTAMPED
+from tracelens.index.moments import format_duration
+from tracelens.index.stream import Row, Stream
+from tracelens.index.writers import Writer
 from tracelens.parsers.stamps import HOUR, MINUTE, SECOND
-from tracelens.timeline.columns import UNSTAMPED, Mask
-from tracelens.timeline.hostlists import short_host
-from tracelens.timeline.index import fill_forward
-from tracelens.timeline.moments import format_duration
-from tracelens.timeline.stream import Row, Stream
-from tracelens.timeline.triggers import Integers
-from tracelens.timeline.writers import Writer
 
 # A clock that was set back by up to this much leaves the file's order true. A longer step starts another excerpt.
 LONGEST_STEP_BACK = 10 * MINUTE
@@ -26,33 +25,6 @@ def clock_of(stream: Stream, writer: Writer) -> Clock:
     """Records share a clock if they share a host; without a host, if they share a daemon and a file."""
     host, daemon = writer
     return short_host(host) if host else f"the {daemon or 'log'} in {stream.file.name}"
-
-
-class RowIds:
-    """Numbers the rows of all streams from 0."""
-
-    def __init__(self, streams: Sequence[Stream]) -> None:
-        self.streams = streams
-        self._bases = [0, *np.cumsum([len(stream) for stream in streams]).tolist()]
-        self._numbers = {stream: number for number, stream in enumerate(streams)}
-
-    def __len__(self) -> int:
-        return self._bases[-1]
-
-    def span(self, stream: Stream) -> slice:
-        number = self._numbers[stream]
-        return slice(self._bases[number], self._bases[number + 1])
-
-    def has(self, row: Row) -> bool:
-        """Not if it is from an earlier reading of a bundle that is being followed."""
-        return row.stream in self._numbers
-
-    def id_of(self, row: Row) -> int:
-        return self._bases[self._numbers[row.stream]] + row.number
-
-    def row(self, row_id: int) -> Row:
-        number = bisect_right(self._bases, row_id) - 1
-        return Row(self.streams[number], row_id - self._bases[number])
 
 
 def fixed_offset(stream: Stream) -> int | None:

@@ -9,14 +9,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from tracelens.parsers.rules import Kind
+from tracelens.index.arrays import Column, Integers, distinct
+from tracelens.index.columns import UNSTAMPED
+from tracelens.index.row_ids import RowIds
+from tracelens.index.stream import Stream
 from tracelens.parsers.stamps import SECOND, Dating
-from tracelens.timeline.columns import UNSTAMPED
-from tracelens.timeline.index import Column
-from tracelens.timeline.merge import LONGEST_STEP_BACK, Arrangement, RowIds, fixed_offset, instants, steps_back
-from tracelens.timeline.progress import in_parallel
-from tracelens.timeline.stream import Stream
-from tracelens.timeline.triggers import Integers, distinct
+from tracelens.progress import in_parallel
+from tracelens.timeline.merge import LONGEST_STEP_BACK, Arrangement, fixed_offset, instants, steps_back
 
 _WINDOW_ROWS = 1 << 17
 # With fewer rows of each stream in a window, cutting them out would cost more than sorting them.
@@ -42,7 +41,7 @@ def _hold_file_order(stream: Stream, times: Integers) -> None:
 
 
 def _deaths(stream: Stream) -> list[Integers]:
-    return [rows for rule, rows in stream.rule_rows.items() if rule.kind is Kind.ENDED]
+    return [rows for signature, rows in stream.signature_rows.items() if signature.reports_an_end]
 
 
 def _put_deaths_last(stream: Stream, times: Integers) -> None:

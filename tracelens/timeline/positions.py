@@ -6,12 +6,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from tracelens.timeline.columns import Mask
-from tracelens.timeline.index import Column
-from tracelens.timeline.merge import Arrangement, RowIds
-from tracelens.timeline.progress import in_parallel
-from tracelens.timeline.stream import Row
-from tracelens.timeline.triggers import Integers
+from tracelens.index.arrays import Column, Integers, Mask
+from tracelens.index.row_ids import RowIds
+from tracelens.index.stream import Row
+from tracelens.progress import in_parallel
+from tracelens.timeline.merge import Arrangement
 
 # NumPy widens an index to 64 bits before it uses it, so ten million at once would take 80 MB.
 CHUNK = 1 << 16

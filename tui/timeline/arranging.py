@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from tracelens.analysis.clock_faces import TimeMode
 from tracelens.errors import TracelensError
 from tracelens.tui.keys import key
 from tracelens.tui.timeline.core import TimelineCore
 from tracelens.tui.timeline.lane_picker import LanePicker
+from tracelens.views.clock_faces import TimeMode
 
 
 class Arranging:
@@ -20,12 +20,12 @@ class Arranging:
     @key("zoom", "O", "only this row's lane, at full width; again for all")
     def zoom(self) -> None:
         lanes = self._screen.lanes
-        lanes.order.focus = self._screen.board.all_lanes.of(self._screen.here().row)
+        lanes.order.focus = self._screen.timeline_view.all_lanes.of(self._screen.here().row)
         lanes.order.is_zoomed, lanes.is_merged = not lanes.order.is_zoomed, False
 
     @key("pin", "p", "keep this row's lane on the screen, or let it go")
     def pin(self) -> None:
-        self._screen.lanes.order.toggle_pin(self._screen.board.all_lanes.of(self._screen.here().row))
+        self._screen.lanes.order.toggle_pin(self._screen.timeline_view.all_lanes.of(self._screen.here().row))
 
     def _origin(self) -> tuple[int, str]:
         screen = self._screen
@@ -34,7 +34,7 @@ class Arranging:
             *((note.row, "the latest mark") for note in marks),
             (screen.here().row, "this row, as nothing is marked"),
         ]
-        instants = ((row and screen.board.timeline.arrangement.instant_of(row), name) for row, name in rows)
+        instants = ((row and screen.timeline_view.timeline.arrangement.instant_of(row), name) for row, name in rows)
         return next(
             ((instant, name) for instant, name in instants if instant), (screen.strip.activity.first, "the start")
         )

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from rich.console import Console
 from rich.text import Span, Text
 
-from tracelens.analysis.clock_faces import RowTime
-from tracelens.analysis.rows import RowView
-from tracelens.analysis.runs import RunSummary
+from tracelens.index.moments import format_duration
 from tracelens.parsers.stamps import SECOND
 from tracelens.timeline.lanes import Lane
-from tracelens.timeline.moments import format_duration
 from tracelens.tui import one_liners, styles
+from tracelens.views.clock_faces import RowTime
+from tracelens.views.rows import RowView
+from tracelens.views.runs import RunSummary
 
 TIME_WIDTH = 11
 EDGE_WIDTH = 6

@@ -1,48 +1,52 @@
-"""The state of the main screen, which its parts share: the board, the finding, the cursor and where it has been."""
+"""The state of the main screen, which its parts share: the view, the finding, the cursor and its history."""
 
 from collections.abc import Callable
 from dataclasses import replace
 
-from tracelens.analysis.board import Board, View
-from tracelens.analysis.findings.finding import Finding
-from tracelens.analysis.landmarks import Landmarks
-from tracelens.analysis.rows import RowView
-from tracelens.analysis.sheet import forget_blocks
+from tracelens.diagnosis.finding import Finding
 from tracelens.errors import TracelensError
+from tracelens.index.arrays import Integers
+from tracelens.index.stream import Row
 from tracelens.investigation import Investigation
 from tracelens.options import Selection
-from tracelens.timeline.stream import Row
-from tracelens.timeline.triggers import Integers
 from tracelens.tui.base_screen import BaseScreen
 from tracelens.tui.timeline.lanes import LanesView
 from tracelens.tui.timeline.strip import ActivityStrip
+from tracelens.views.folded_rows import forget_blocks
+from tracelens.views.jump_targets import JumpTargets
+from tracelens.views.rows import RowView
+from tracelens.views.timeline_view import TimelineView, ViewSettings
 
 _MOST_JUMPS = 100
 
 
 class TimelineCore(BaseScreen):
-    def __init__(self, investigation: Investigation, board: Board) -> None:
+    def __init__(self, investigation: Investigation, timeline_view: TimelineView) -> None:
         super().__init__()
-        self.investigation, self.board, self.landmarks = investigation, board, Landmarks(board)
-        self.view = board.view  # as last asked for; the board follows
-        self.pane = self.lanes = LanesView(board)
+        self.investigation, self.timeline_view, self.jump_targets = (
+            investigation,
+            timeline_view,
+            JumpTargets(timeline_view),
+        )
+        self.view = timeline_view.view  # as last asked for; the timeline view follows
+        self.pane = self.lanes = LanesView(timeline_view)
         self.finding: Finding | None = None
         self.errors: Integers | None = None
         self.behind: list[Row] = []  # where jumps started
         self.ahead: list[Row] = []
-        self.on_new_board: list[Callable[[], None]] = []
+        self.on_new_view: list[Callable[[], None]] = []
         self._strip: ActivityStrip | None = None
-        self._last_row: Row | None = None  # to return to from a board that has none
+        self._last_row: Row | None = None  # to return to from a timeline view that has none
 
     def here(self) -> RowView:
         """Raises TracelensError, for the keys that need a row."""
         if (view := self.lanes.current) is None:
-            raise TracelensError(self.board.why_empty or "")
+            raise TracelensError(self.timeline_view.why_empty or "")
         return view
 
     @property
     def strip(self) -> ActivityStrip:
-        wanted = self.board, self.lanes.face.zone, self.size.width
+        wanted = self.timeline_view, self.lanes.face.zone, self.size.width
         if self._strip is None or self._strip.made_for != wanted:
             self._strip = ActivityStrip(*wanted)
         return self._strip
@@ -57,11 +61,11 @@ class TimelineCore(BaseScreen):
         # It may come from a screen that was opened before the logs grew.
         corpus = self.investigation.corpus
         own = row if corpus.ids.has(row) else corpus.same_row(row)
-        position = self.board.position_of(own) if own else None
+        position = self.timeline_view.position_of(own) if own else None
         everything = replace(self.view, selection=self.widest_selection, hidden=frozenset())
         if position is not None:
             self.jump(position)
-        elif own and everything != self.board.view:
+        elif own and everything != self.timeline_view.view:
             self.confirm(
                 "That row is filtered or hidden. Show all rows?",
                 lambda: self.change_view(everything, lambda: self.go_to(row)),
@@ -77,29 +81,29 @@ class TimelineCore(BaseScreen):
     def set_finding(self, finding: Finding | None) -> None:
         self.finding = finding
         self.lanes.evidence = frozenset(piece.row for piece in finding.evidence) if finding else frozenset()
-        self.lanes.order.suggest(self.board.lanes_for(finding))
+        self.lanes.order.suggest(self.timeline_view.lanes_for(finding))
 
     def show_finding(self, finding: Finding, row: Row | None = None) -> None:
         self.set_finding(finding)
         self.lanes.order.rewind()
         self.go_to(row or finding.place.row)
 
-    def change_view(self, view: View, then: Callable[[], None] = lambda: None) -> None:
-        def show(board: Board) -> None:
-            self.show_board(investigation, board)
+    def change_view(self, view: ViewSettings, then: Callable[[], None] = lambda: None) -> None:
+        def show(timeline_view: TimelineView) -> None:
+            self.show_timeline_view(investigation, timeline_view)
             then()
 
         self.view, investigation = view, self.investigation
-        self.background.start("board", lambda report: investigation.board(view, report), show)
+        self.background.start("view", lambda report: investigation.timeline_view(view, report), show)
 
-    def show_board(self, investigation: Investigation, board: Board) -> None:
+    def show_timeline_view(self, investigation: Investigation, timeline_view: TimelineView) -> None:
         """The cursor stays on its row, or goes to the nearest in time."""
         is_later = investigation is not self.investigation
 
         def carried(row: Row | None) -> Row | None:
             return investigation.corpus.same_row(row) if row and is_later else row
 
-        lanes, old = self.lanes, self.board.timeline
+        lanes, old = self.lanes, self.timeline_view.timeline
         row = self._last_row = carried(old[lanes.cursor] if len(old) else self._last_row)
         top = carried(old[lanes.top]) if len(old) and is_later else None
         place = carried(self.finding.place.row if self.finding else None)
@@ -107,14 +111,25 @@ class TimelineCore(BaseScreen):
             self.behind, self.ahead = ([*filter(None, map(carried, rows))] for rows in (self.behind, self.ahead))
             lanes.folding.exceptions = {*filter(None, map(carried, lanes.folding.exceptions))}
             forget_blocks()
-        self.investigation, self.board, self.landmarks = investigation, board, Landmarks(board)
+        self.investigation, self.timeline_view, self.jump_targets = (
+            investigation,
+            timeline_view,
+            JumpTargets(timeline_view),
+        )
         self.background.cancel("jump")
         self.set_finding(
-            next((each for each in board.findings if each.place.row == place), next(iter(board.findings), None))
+            next(
+                (each for each in timeline_view.findings if each.place.row == place),
+                next(iter(timeline_view.findings), None),
+            )
         )
-        lanes.show(board, (board.position_near(row) if row else 0) or 0, board.position_near(top) if top else None)
+        lanes.show(
+            timeline_view,
+            (timeline_view.position_near(row) if row else 0) or 0,
+            timeline_view.position_near(top) if top else None,
+        )
         self.look_for_errors()
-        for listener in self.on_new_board:
+        for listener in self.on_new_view:
             listener()
         self.redraw()
 
@@ -124,4 +139,4 @@ class TimelineCore(BaseScreen):
             self.redraw()
 
         self.errors = None
-        self.background.start("errors", self.landmarks.prepare, show, quiet=True)
+        self.background.start("errors", self.jump_targets.prepare, show, quiet=True)

@@ -2,14 +2,15 @@
 
 from dataclasses import replace
 
-from tracelens.analysis.filtering import condition_of_filter, narrowed, terms_for
 from tracelens.errors import TracelensError
 from tracelens.options import Selection
+from tracelens.query.filtering import condition_of_filter, narrowed
 from tracelens.storage.history import History
 from tracelens.tui.choice_screen import ChoiceScreen
 from tracelens.tui.keys import key
 from tracelens.tui.prompt import Prompt
 from tracelens.tui.timeline.core import TimelineCore
+from tracelens.views.filter_terms import terms_for
 
 _CRIB = 'host:n[1-8] daemon: job: level>=warning signal: time:T..T "text" /re/ or not ( )'
 
@@ -26,7 +27,7 @@ class Filtering:
     def _select(self, selection: Selection) -> None:
         screen = self._screen
         if selection != self._selection:
-            self.earlier = [*self.earlier, screen.board.view.selection]
+            self.earlier = [*self.earlier, screen.timeline_view.view.selection]
             self.forget(selection)
             screen.change_view(replace(screen.view, selection=selection))
 

@@ -2,14 +2,14 @@
 
 import time
 
-from tracelens.analysis.board import Board
 from tracelens.bundle.pacing import pause_after
 from tracelens.errors import TracelensError
 from tracelens.investigation import Investigation
-from tracelens.timeline.progress import Reporter
+from tracelens.progress import Reporter
 from tracelens.tui.timeline.core import TimelineCore
+from tracelens.views.timeline_view import TimelineView
 
-_Reading = tuple[Investigation, Board] | str | None  # the new one, or what went wrong
+_Reading = tuple[Investigation, TimelineView] | str | None  # the new one, or what went wrong
 
 
 def follow(screen: TimelineCore, pause: float = 0.5) -> None:
@@ -19,7 +19,7 @@ def follow(screen: TimelineCore, pause: float = 0.5) -> None:
         def read(report: Reporter) -> _Reading:
             try:
                 later = investigation.refreshed()
-                return (later, later.board(view, report)) if later else None
+                return (later, later.timeline_view(view, report)) if later else None
             except TracelensError as error:
                 return str(error)
 
@@ -36,15 +36,18 @@ def follow(screen: TimelineCore, pause: float = 0.5) -> None:
     screen.set_timer(pause, look)
 
 
-def _take(screen: TimelineCore, later: Investigation, board: Board, told: set[str]) -> None:
-    is_tailing, titles = screen.lanes.is_at_end and not screen.prompt, {each.title for each in screen.board.findings}
-    screen.background.cancel("board")
-    screen.show_board(later, board)
+def _take(screen: TimelineCore, later: Investigation, timeline_view: TimelineView, told: set[str]) -> None:
+    is_tailing, titles = (
+        screen.lanes.is_at_end and not screen.prompt,
+        {each.title for each in screen.timeline_view.findings},
+    )
+    screen.background.cancel("view")
+    screen.show_timeline_view(later, timeline_view)
     if is_tailing:
         screen.lanes.go_to_end(1)
         screen.redraw()
-    if screen.view != board.view:
+    if screen.view != timeline_view.view:
         screen.change_view(screen.view)
-    news = [f"New finding: {each.title}" for each in board.findings if each.title not in titles]
-    if news := news + [f"warning: {warning}" for warning in later.warnings if warning not in told]:
-        screen.say(news[0])
+    notices = [f"New finding: {each.title}" for each in timeline_view.findings if each.title not in titles]
+    if notices := notices + [f"warning: {warning}" for warning in later.warnings if warning not in told]:
+        screen.say(notices[0])

@@ -2,17 +2,17 @@
 
 from collections.abc import Callable
 
-from tracelens.analysis.findings.finding import Evidence
-from tracelens.analysis.landmarks import Landmarks
+from tracelens.clocks.typed_times import parse_target
+from tracelens.diagnosis.finding import Evidence
 from tracelens.errors import TracelensError
+from tracelens.progress import Reporter
 from tracelens.storage.history import History
-from tracelens.timeline.progress import Reporter
-from tracelens.timeline.typed_times import parse_target
 from tracelens.tui.keys import key
 from tracelens.tui.prompt import Prompt
 from tracelens.tui.timeline.core import TimelineCore
+from tracelens.views.jump_targets import JumpTargets
 
-_Finder = Callable[[Landmarks, int, int, Reporter], int | None]
+_Finder = Callable[[JumpTargets, int, int, Reporter], int | None]
 
 
 class Jumping:
@@ -21,12 +21,12 @@ class Jumping:
         self._chain: list[Evidence] = []
 
     def _finding_hint(self) -> str | None:
-        return "next finding" if len(self._screen.board.findings) > 1 else None
+        return "next finding" if len(self._screen.timeline_view.findings) > 1 else None
 
     @key("next-finding", "]", "the next finding", 1, hint=_finding_hint)
     @key("previous-finding", "[", "the previous finding", -1)
     def to_finding(self, step: int) -> None:
-        screen, findings = self._screen, self._screen.board.findings
+        screen, findings = self._screen, self._screen.timeline_view.findings
         if screen.finding is None:
             raise TracelensError("There is no finding to go to.")
         screen.show_finding(findings[(findings.index(screen.finding) + step) % len(findings)])
@@ -41,7 +41,7 @@ class Jumping:
         screen.ask(Prompt("go to time: ", self._to_time, crib=crib, history=self._history))
 
     def _to_time(self, text: str) -> None:
-        screen, timeline, activity = self._screen, self._screen.board.timeline, self._screen.strip.activity
+        screen, timeline, activity = self._screen, self._screen.timeline_view.timeline, self._screen.strip.activity
         here, zone = timeline.instant(screen.lanes.cursor) if len(timeline) else None, screen.lanes.face.zone
         if text.strip() and activity.counts:
             target = parse_target(text, activity.last if here is None else here, (activity.first, activity.last), zone)
@@ -49,17 +49,17 @@ class Jumping:
             if not activity.first <= target <= activity.last:
                 screen.say(f"The rows run from {zone.written(activity.first)} to {zone.written(activity.last)}.")
 
-    @key("next-error", "e", "the next error or death", "error", Landmarks.next_error, 1, hint="error")
-    @key("previous-error", "E", "the previous one", "error", Landmarks.next_error, -1)
-    @key("next-signal", "s", "the next signal", "signal", Landmarks.next_signal, 1, hint="signal")
-    @key("previous-signal", "S", "the previous signal", "signal", Landmarks.next_signal, -1)
-    @key("next-dump", "d", "the next stack dump", "stack", Landmarks.next_stack, 1)
-    @key("previous-dump", "D", "the previous stack dump", "stack", Landmarks.next_stack, -1)
+    @key("next-error", "e", "the next error or death", "error", JumpTargets.next_error, 1, hint="error")
+    @key("previous-error", "E", "the previous one", "error", JumpTargets.next_error, -1)
+    @key("next-signal", "s", "the next signal", "signal", JumpTargets.next_signal, 1, hint="signal")
+    @key("previous-signal", "S", "the previous signal", "signal", JumpTargets.next_signal, -1)
+    @key("next-dump", "d", "the next stack dump", "stack", JumpTargets.next_stack, 1)
+    @key("previous-dump", "D", "the previous stack dump", "stack", JumpTargets.next_stack, -1)
     def to_landmark(self, noun: str, find: _Finder, step: int) -> None:
-        screen, landmarks = self._screen, self._screen.landmarks
+        screen, jump_targets = self._screen, self._screen.jump_targets
         screen.here()
         # A folded run is passed as one.
-        start = screen.board.position_of(screen.lanes.current_rows[-1 if step > 0 else 0]) or 0
+        start = screen.timeline_view.position_of(screen.lanes.current_rows[-1 if step > 0 else 0]) or 0
 
         def go(position: int | None) -> None:
             if position is None:
@@ -67,7 +67,7 @@ class Jumping:
             else:
                 screen.jump(position, unfold=False)
 
-        screen.background.start("jump", lambda report: find(landmarks, start, step, report), go)
+        screen.background.start("jump", lambda report: find(jump_targets, start, step, report), go)
 
     @key("strip-on", ">", "one step on in the activity strip", 1)
     @key("strip-back", "<", "one step back in it", -1)
@@ -107,7 +107,7 @@ class Jumping:
         screen, here = self._screen, self._screen.here().row
         source, sink = (screen.behind, screen.ahead) if step < 0 else (screen.ahead, screen.behind)
         while source:
-            position = screen.board.position_of(source.pop())
+            position = screen.timeline_view.position_of(source.pop())
             if position is not None and position != screen.lanes.cursor:
                 sink.append(here)
                 screen.lanes.jump(position)

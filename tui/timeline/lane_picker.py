@@ -7,8 +7,8 @@ from rich.text import Text
 from textual.app import ComposeResult
 
 from tracelens.errors import TracelensError
+from tracelens.hostlists import HostFilter
 from tracelens.parsers.text import counted
-from tracelens.timeline.hostlists import HostFilter
 from tracelens.timeline.lanes import Grouping, Lane
 from tracelens.tui import styles
 from tracelens.tui.base_screen import BaseScreen
@@ -38,9 +38,9 @@ class LanePicker(BaseScreen):
         yield self._list
 
     def _take_lanes(self) -> None:
-        board = self._timeline.board
-        self._sizes, self._grouping = board.lane_sizes, board.view.grouping
-        self._all = [*self._order.lanes, *(lane for lane in self._sizes if lane in board.view.hidden)]
+        timeline_view = self._timeline.timeline_view
+        self._sizes, self._grouping = timeline_view.lane_sizes, timeline_view.view.grouping
+        self._all = [*self._order.lanes, *(lane for lane in self._sizes if lane in timeline_view.view.hidden)]
         self._list_lanes(self._order.focus)
 
     def _list_lanes(self, current: Lane | None) -> None:
@@ -122,7 +122,7 @@ class LanePicker(BaseScreen):
         timeline, lane = self._timeline, self._current()
 
         def go() -> None:
-            if lane in timeline.board.lanes:
+            if lane in timeline.timeline_view.lanes:
                 timeline.lanes.is_merged, self._order.is_zoomed = False, True
                 timeline.lanes.enter_lane(lane)
                 timeline.redraw()

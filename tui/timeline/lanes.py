@@ -5,22 +5,22 @@ from itertools import islice
 
 from rich.text import Text
 
-from tracelens.analysis.board import Board
-from tracelens.analysis.clock_faces import ClockFace, RowTime
-from tracelens.analysis.rows import RowView
-from tracelens.analysis.runs import RunSummary
-from tracelens.analysis.sheet import Folding, Sheet
 from tracelens.errors import TracelensError
+from tracelens.index.arrays import Integers
+from tracelens.index.stream import Row
 from tracelens.parsers.text import counted
 from tracelens.timeline.lanes import Grouping, Lane
-from tracelens.timeline.stream import Row
-from tracelens.timeline.triggers import Integers
 from tracelens.tui import styles
 from tracelens.tui.keys import key
 from tracelens.tui.lines import Scroller
 from tracelens.tui.timeline import cells
 from tracelens.tui.timeline.cells import TIME_WIDTH, CellStyle, Columns
 from tracelens.tui.timeline.lane_order import LaneOrder
+from tracelens.views.clock_faces import ClockFace, RowTime
+from tracelens.views.folded_rows import FoldedRows, Folding
+from tracelens.views.rows import RowView
+from tracelens.views.runs import RunSummary
+from tracelens.views.timeline_view import TimelineView
 
 _WRAPPED_LINES = 8
 _SIDEWAYS = 20
@@ -44,41 +44,44 @@ class _Entry:
 class LanesView(Scroller):
     """Rows of lanes that are off the screen are left out and counted at the right edge."""
 
-    def __init__(self, board: Board) -> None:
+    def __init__(self, timeline_view: TimelineView) -> None:
         super().__init__()
-        self.board, self.order, self.folding = board, LaneOrder(), Folding()
-        self.face, self.cell_style = ClockFace(board.casework.corpus.axis), CellStyle()
+        self.timeline_view, self.order, self.folding = timeline_view, LaneOrder(), Folding()
+        self.face, self.cell_style = ClockFace(timeline_view.analysis.corpus.axis), CellStyle()
         self.evidence: frozenset[Row] = frozenset()
         self.noted: dict[Row, str] = {}  # the symbol of each
         self.is_merged = False
         self.cursor = self.top = 0
         self._wants_centre = True
-        self._sheet_for: object = None
+        self._folded_for: object = None
         self._entries_for: object = None
         self._entries: dict[int, _Entry] = {}
         self._on_screen: list[_Entry] = []
 
     def _prepare(self) -> None:
-        """Brings the columns, the sheet and the drawn lines up to date with all that they depend on."""
-        width, order, board = self.size.width, self.order, self.board
+        """Brings the columns, the folded rows and the drawn lines up to date with all that they depend on."""
+        width, order, timeline_view = self.size.width, self.order, self.timeline_view
         shown, left, right = order.window(cells.lanes_that_fit(width))
         if (
             not self.is_merged
-            and len(board.timeline)
-            and (lane := board.all_lanes.of(self._row(self.cursor))) not in shown
+            and len(timeline_view.timeline)
+            and (lane := timeline_view.all_lanes.of(self._row(self.cursor))) not in shown
         ):
             order.focus = lane
             shown, left, right = order.window(cells.lanes_that_fit(width))
         self._columns = (
             Columns.merged(width) if self.is_merged else Columns.side_by_side(shown, order.focus, (left, right), width)
         )
-        sheet_for = board, frozenset(self._columns.lanes), self.evidence, dict(self.noted)
-        if sheet_for != self._sheet_for:
+        folded_for = timeline_view, frozenset(self._columns.lanes), self.evidence, dict(self.noted)
+        if folded_for != self._folded_for:
             kept = {*self.evidence, *self.noted}
-            self._sheet_for, self._sheet = sheet_for, Sheet(board, self._columns.lanes or None, self.folding, kept)
-            self._tag_width = max((len(str(lane)) for lane in board.lanes), default=0)
+            self._folded_for, self._folded_rows = (
+                folded_for,
+                FoldedRows(timeline_view, self._columns.lanes or None, self.folding, kept),
+            )
+            self._tag_width = max((len(str(lane)) for lane in timeline_view.lanes), default=0)
         looks = (
-            self._sheet,
+            self._folded_rows,
             self._columns,
             self.face,
             self.cell_style,
@@ -89,37 +92,41 @@ class LanesView(Scroller):
             self._entries_for, self._entries = looks, {}
 
     def _row(self, position: int) -> Row:
-        return self.board.timeline[position]
+        return self.timeline_view.timeline[position]
 
     @property
     def current(self) -> RowView | None:
-        return self.board.row_view(self._row(self.cursor)) if len(self.board.timeline) else None
+        return self.timeline_view.row_view(self._row(self.cursor)) if len(self.timeline_view.timeline) else None
 
     @property
     def current_rows(self) -> list[Row]:
         """Several where a run is folded."""
         self._prepare()
-        return list(map(self._row, self._sheet.entry_at(self.cursor).tolist())) if len(self.board.timeline) else []
+        return (
+            list(map(self._row, self._folded_rows.entry_at(self.cursor).tolist()))
+            if len(self.timeline_view.timeline)
+            else []
+        )
 
     @property
     def current_run(self) -> tuple[int, RunSummary] | None:
         self._prepare()
-        return self._run(self._sheet.entry_at(self.cursor)) if len(self.board.timeline) else None
+        return self._run(self._folded_rows.entry_at(self.cursor)) if len(self.timeline_view.timeline) else None
 
     def _run(self, positions: Integers) -> tuple[int, RunSummary] | None:
-        return (len(positions), self._sheet.summary(int(positions[0]))) if len(positions) > 1 else None
+        return (len(positions), self._folded_rows.summary(int(positions[0]))) if len(positions) > 1 else None
 
     def jump(self, position: int, *, unfold: bool = False) -> None:
         """Put the cursor on a row of any lane, and bring it to the middle unless it is on the screen."""
-        self.cursor, self.order.focus = position, self.board.all_lanes.of(self._row(position))
+        self.cursor, self.order.focus = position, self.timeline_view.all_lanes.of(self._row(position))
         self._prepare()
-        if unfold and len(self._sheet.entry_at(position)) > 1:
-            self._sheet.toggle(position)
+        if unfold and len(self._folded_rows.entry_at(position)) > 1:
+            self._folded_rows.toggle(position)
             self._prepare()
         self._wants_centre |= not any(position in entry.positions for entry in self._fitting(self.top, 1, self._room))
 
-    def show(self, board: Board, cursor: int, top: int | None) -> None:
-        self.board, self.cursor, self.top, self._wants_centre = board, cursor, top or 0, top is None
+    def show(self, timeline_view: TimelineView, cursor: int, top: int | None) -> None:
+        self.timeline_view, self.cursor, self.top, self._wants_centre = timeline_view, cursor, top or 0, top is None
         self._on_screen = []
 
     @property
@@ -127,11 +134,11 @@ class LanesView(Scroller):
         return max(self.size.height - 1, 1)
 
     def _entry(self, positions: Integers) -> _Entry:
-        first, arrangement = int(positions[0]), self.board.timeline.arrangement
+        first, arrangement = int(positions[0]), self.timeline_view.timeline.arrangement
         if first not in self._entries:
             time, above = (
                 self.face.time_of(self._row(first), arrangement),
-                self._sheet.positions(first - 1, -1, 1).tolist(),
+                self._folded_rows.positions(first - 1, -1, 1).tolist(),
             )
             gap = cells.gap_between(self.face.time_of(self._row(above[0]), arrangement), time) if above else None
             self._entries[first] = _Entry(positions, time, gap, first - (above[0] if above else -1) - 1)
@@ -140,7 +147,7 @@ class LanesView(Scroller):
     def _fitting(self, start: int, step: int, room: int) -> list[_Entry]:
         """The entries that fit into so many screen lines, in the order in which they are met from `start`."""
         entries: list[_Entry] = []
-        for entry in map(self._entry, self._sheet.entries(start, step)):
+        for entry in map(self._entry, self._folded_rows.entries(start, step)):
             room -= bool(entry.gap) + (len(self._cell(entry)) if self.cell_style.most_lines > 1 else 1)
             if room < 0 and entries:
                 break
@@ -148,7 +155,7 @@ class LanesView(Scroller):
         return entries
 
     def _shifted(self, start: int, count: int) -> int:
-        entries = islice(self._sheet.entries(start, 1 if count > 0 else -1), abs(count) + 1)
+        entries = islice(self._folded_rows.entries(start, 1 if count > 0 else -1), abs(count) + 1)
         return [start, *(int(entry[0]) for entry in entries)][-1]
 
     def move(self, count: int, *, scroll: bool) -> None:
@@ -163,13 +170,13 @@ class LanesView(Scroller):
 
     def go_to_end(self, direction: int) -> None:
         self._prepare()
-        ends = self._sheet.entries(len(self.board.timeline) - 1 if direction > 0 else 0, -direction)
+        ends = self._folded_rows.entries(len(self.timeline_view.timeline) - 1 if direction > 0 else 0, -direction)
         self.cursor = next((int(entry[0]) for entry in ends), 0)
 
     @property
     def is_at_end(self) -> bool:
         self._prepare()
-        return len(list(islice(self._sheet.entries(self.cursor, 1), 2))) < 2
+        return len(list(islice(self._folded_rows.entries(self.cursor, 1), 2))) < 2
 
     def point_at(self, y: int) -> None:
         for entry in self._on_screen:
@@ -179,23 +186,23 @@ class LanesView(Scroller):
                 return
 
     def _lay_out(self) -> list[_Entry]:
-        room, here = self._room, int(self._sheet.entry_at(self.cursor)[0])
+        room, here = self._room, int(self._folded_rows.entry_at(self.cursor)[0])
         entries = self._fitting(self.top, 1, room)
         if self._wants_centre or all(entry.first != here for entry in entries):
             # Scrolling repaints every line, so it goes half a screen at a time.
             above = room * 2 // 3 if self._wants_centre else room // 2
             entries = self._fitting(self._fitting(here, -1, above)[-1].first, 1, room)
-        if not len(self._sheet.positions(int(entries[-1].positions[-1]) + 1, 1, 1)):
+        if not len(self._folded_rows.positions(int(entries[-1].positions[-1]) + 1, 1, 1)):
             entries = self._fitting(entries[-1].first, -1, room)[::-1]
         self.top, self._wants_centre = entries[0].first, False
         return entries
 
     def lines(self, width: int, height: int) -> list[Text]:
-        if not len(self.board.timeline):
+        if not len(self.timeline_view.timeline):
             return []
         self._prepare()
         self._on_screen = entries = self._lay_out()
-        time, title = entries[0].time, f"all {counted(len(self.board.lanes), 'lane')}"
+        time, title = entries[0].time, f"all {counted(len(self.timeline_view.lanes), 'lane')}"
         day = time.day + "?" * time.is_guess if time.day else "no date"
         lines = [self._columns.heading(day, self.order.focus, self.order.pinned, title)]
         for entry in entries:
@@ -205,16 +212,23 @@ class LanesView(Scroller):
         return lines
 
     def _column_of(self, entry: _Entry) -> int:
-        return 0 if self.is_merged else self._columns.lanes.index(self.board.all_lanes.of(self._row(entry.first)))
+        return (
+            0 if self.is_merged else self._columns.lanes.index(self.timeline_view.all_lanes.of(self._row(entry.first)))
+        )
 
     def _cell(self, entry: _Entry) -> list[Text]:
         if entry.cell is None:
-            view, width = self.board.row_view(self._row(entry.first)), self._columns.widths[self._column_of(entry)] - 1
+            view, width = (
+                self.timeline_view.row_view(self._row(entry.first)),
+                self._columns.widths[self._column_of(entry)] - 1,
+            )
             # A tag says what the lane's heading does not.
             tags = {Grouping.HOST: str(replace(view.lane, host=None)), Grouping.DAEMON: view.lane.host}
-            tag = styles.literal(f"{words} " if (words := tags.get(self.board.view.grouping)) else "", styles.PLACE)
+            tag = styles.literal(
+                f"{words} " if (words := tags.get(self.timeline_view.view.grouping)) else "", styles.PLACE
+            )
             if self.is_merged:
-                tag_width = self._tag_width if self.board.view.grouping is Grouping.WRITER else width
+                tag_width = self._tag_width if self.timeline_view.view.grouping is Grouping.WRITER else width
                 tag = styles.fitted(styles.literal(str(view.lane), styles.PLACE), min(tag_width, width // 3)).append(
                     " "
                 )
@@ -230,7 +244,7 @@ class LanesView(Scroller):
             if is_cursor:
                 cell = styles.fitted(cell, columns.widths[column])
                 cell.stylize(styles.CURSOR, 1)
-            elif self.board.is_context(row):
+            elif self.timeline_view.is_context(row):
                 cell.stylize(styles.DIM)
             if is_cursor and self.cell_style.highlight:
                 cell.highlight_regex(self.cell_style.highlight, styles.MATCH_ON_CURSOR)
@@ -238,7 +252,7 @@ class LanesView(Scroller):
             if entry.skipped and not number and any(columns.off_screen):
                 own[len(columns.widths) - 1] = cells.skipped_count(entry.skipped)
             clock = entry.time.clock[: TIME_WIDTH - 2].ljust(TIME_WIDTH - 2) + symbols
-            if self.board.is_context(row):
+            if self.timeline_view.is_context(row):
                 clock = clock[:-1] + "~"
             lines.append(columns.line("" if number else clock, own, time_style="bold" if is_cursor else ""))
         return lines
@@ -252,9 +266,9 @@ class LanesView(Scroller):
 
     def enter_lane(self, lane: Lane) -> None:
         """At its row that is nearest in time."""
-        alone = Sheet(self.board, [lane], self.folding, ())
+        alone = FoldedRows(self.timeline_view, [lane], self.folding, ())
         near = [position for way in (1, -1) for position in alone.positions(self.cursor, way, 1).tolist()]
-        self.jump(self.board.timeline.nearest(self.cursor, near))
+        self.jump(self.timeline_view.timeline.nearest(self.cursor, near))
 
     @key(
         "merge",
@@ -268,12 +282,12 @@ class LanesView(Scroller):
     def _fold_hint(self) -> str | None:
         if self.current_run:
             return "unfold"
-        return "fold" if len(self.board.timeline) and len(self._sheet.run_at(self.cursor)) > 1 else None
+        return "fold" if len(self.timeline_view.timeline) and len(self._folded_rows.run_at(self.cursor)) > 1 else None
 
     @key("fold-run", "z", "unfold this run of alike records, or fold it", hint=_fold_hint)
     def toggle_run(self) -> None:
         self._prepare()
-        if not len(self.board.timeline) or not self._sheet.toggle(self.cursor):
+        if not len(self.timeline_view.timeline) or not self._folded_rows.toggle(self.cursor):
             raise TracelensError("This row is in no run of alike records.")
 
     @key("fold-runs", "Z", "unfold all runs, or fold them")
@@ -290,7 +304,7 @@ class LanesView(Scroller):
     @key("scroll-left", "H,shift+left", "scroll long lines back", -1)
     @key("scroll-right", "L,shift+right", "scroll long lines on", 1)
     def scroll_sideways(self, step: int) -> None:
-        views = (self.board.row_view(self._row(entry.first)) for entry in self._on_screen)
+        views = (self.timeline_view.row_view(self._row(entry.first)) for entry in self._on_screen)
         longest = max((len(view.label) + len(view.message) for view in views), default=0)
         shift = max(min(self.cell_style.shift + step * _SIDEWAYS, longest // _SIDEWAYS * _SIDEWAYS), 0)
         self.cell_style = replace(self.cell_style, shift=shift, most_lines=1)

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from tracelens.errors import TracelensError
+from tracelens.index.stream import Row
 from tracelens.parsers.text import counted
-from tracelens.timeline.progress import Progress, Reporter
-from tracelens.timeline.stream import Row
+from tracelens.progress import Progress, Reporter
 from tracelens.tui.copying import after_asking_to_overwrite
 from tracelens.tui.keys import key
 from tracelens.tui.marks_screen import MarksScreen
@@ -38,20 +38,20 @@ class Reporting:
     @key("report", "w", "write a report for a ticket, in Markdown or HTML", hint="report")
     def ask(self) -> None:
         crib = f"NAME.md or NAME.html; add {_REDACT} to hide hosts, users and addresses"
-        if outside := self._screen.board.findings_outside:
+        if outside := self._screen.timeline_view.findings_outside:
             crib = f"The filter leaves out {counted(outside, 'finding')}! NAME.md or NAME.html, and {_REDACT} if wanted"
         self._screen.ask(Prompt("write report: ", self._write, self._answer, crib, is_suggestion=True))
 
     def _write(self, answer: str) -> None:
         from tracelens.report import writing
 
-        screen, investigation, board = self._screen, self._screen.investigation, self._screen.board
+        screen, investigation, timeline_view = self._screen, self._screen.investigation, self._screen.timeline_view
         path, redact = Path(os.path.expanduser(answer.replace(_REDACT, "").strip())), _REDACT in answer
         writing.format_of(path.absolute())
         self._answer = answer
 
         def work(report: Reporter) -> None:
-            text = writing.report_text(investigation, board, path, redact)
+            text = writing.report_text(investigation, timeline_view, path, redact)
             report(Progress("Writing"))
             writing.save(investigation, path, text)
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from rich.console import Console
 from rich.text import Text
 
-from tracelens.analysis.findings.finding import Finding
-from tracelens.analysis.notebook import Note
-from tracelens.analysis.rows import RowView
-from tracelens.analysis.runs import RunSummary
+from tracelens.diagnosis.finding import Finding
 from tracelens.tui import styles
+from tracelens.views.notebook import Note
+from tracelens.views.rows import RowView
+from tracelens.views.runs import RunSummary
 
 # Of a record's text, no pane has room for more.
 _LONGEST_DETAIL = 4000

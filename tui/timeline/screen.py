@@ -6,16 +6,12 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.events import Resize
 
-from tracelens.analysis.board import Board
-from tracelens.analysis.clock_faces import TimeMode
-from tracelens.analysis.files import FileInfo
-from tracelens.analysis.filtering import condition_of
-from tracelens.analysis.findings.finding import finding_lines
-from tracelens.analysis.notebook import Note
+from tracelens.diagnosis.finding import finding_lines
 from tracelens.errors import TracelensError
+from tracelens.index.stream import Row
 from tracelens.investigation import Investigation
 from tracelens.parsers.text import counted
-from tracelens.timeline.stream import Row
+from tracelens.query.filtering import condition_of
 from tracelens.tui import one_liners, styles
 from tracelens.tui.copying import Copying
 from tracelens.tui.files_screen import FilesScreen
@@ -34,6 +30,10 @@ from tracelens.tui.timeline.jumping import Jumping
 from tracelens.tui.timeline.reporting import Reporting
 from tracelens.tui.timeline.row_detail import RowDetail
 from tracelens.tui.timeline.searching import Searching
+from tracelens.views.clock_faces import TimeMode
+from tracelens.views.files import FileInfo
+from tracelens.views.notebook import Note
+from tracelens.views.timeline_view import TimelineView
 
 _SAVE_SECONDS = 1.0
 _TIME_MODES = {TimeMode.WRITTEN: "as written", TimeMode.UTC: "UTC", TimeMode.RELATIVE: "relative"}
@@ -42,8 +42,8 @@ _TIME_MODES = {TimeMode.WRITTEN: "as written", TimeMode.UTC: "UTC", TimeMode.REL
 class TimelineScreen(TimelineCore):
     FIRST_HINTS = ("next-match", "open", "fold-run", "findings", "search", "filter", "next-finding", "align", "job")
 
-    def __init__(self, investigation: Investigation, board: Board, position: Row | None) -> None:
-        super().__init__(investigation, board)
+    def __init__(self, investigation: Investigation, timeline_view: TimelineView, position: Row | None) -> None:
+        super().__init__(investigation, timeline_view)
         self._searching, self._filtering = Searching(self), Filtering(self)
         self.parts = [
             self._searching,
@@ -57,7 +57,7 @@ class TimelineScreen(TimelineCore):
         self._detail = Lines(self._draw_detail, name="detail")
         self._restored, self._saved = position, position
         self._is_saving = False
-        self._title_for: tuple[Board, str, str] | None = None
+        self._title_for: tuple[TimelineView, str, str] | None = None
 
     def compose_body(self) -> ComposeResult:
         yield Lines(self._draw_headline, name="headline")
@@ -66,21 +66,23 @@ class TimelineScreen(TimelineCore):
         yield self._detail
 
     def on_mount(self) -> None:
-        board, is_following = self.board, self.investigation.options.follow
-        self.set_finding(next(iter(board.findings), None))
+        timeline_view, is_following = self.timeline_view, self.investigation.options.follow
+        self.set_finding(next(iter(timeline_view.findings), None))
         start = (
-            board.position_near(self.finding.place.row) if self.finding else (len(board.timeline) - 1) * is_following
+            timeline_view.position_near(self.finding.place.row)
+            if self.finding
+            else (len(timeline_view.timeline) - 1) * is_following
         )
-        restored = board.position_of(self._restored) if self._restored and not is_following else None
-        self.lanes.show(board, max(start or 0, 0) if restored is None else restored, None)
+        restored = timeline_view.position_of(self._restored) if self._restored and not is_following else None
+        self.lanes.show(timeline_view, max(start or 0, 0) if restored is None else restored, None)
         self._saved = self.lanes.current.row if self.lanes.current else None
         if restored not in (None, start):
             way = f"; {self.key_name('jump-back')} goes to the {'finding' if self.finding else 'start'}"
-            self.behind = [board.timeline[start or 0]]
+            self.behind = [timeline_view.timeline[start or 0]]
             self.say(f"Back where you left off{way}.", "")
-        elif board.stacks and not board.event_count:
+        elif timeline_view.stacks and not timeline_view.event_count:
             self.app.push_screen(
-                StackScreen(self.investigation, (self.finding and self.finding.stack) or board.stacks[0])
+                StackScreen(self.investigation, (self.finding and self.finding.stack) or timeline_view.stacks[0])
             )
         if warnings := self.investigation.warnings:
             more = f" (and {len(warnings) - 1} more: {self.key_name('files')} lists the files)" * (len(warnings) > 1)
@@ -94,7 +96,9 @@ class TimelineScreen(TimelineCore):
 
     def redraw(self) -> None:
         notes = sorted(self.investigation.notebook.notes, key=lambda note: bool(note.text))
-        self.lanes.noted = {self.board.shown_for(note.row): "#" if note.text else "*" for note in notes if note.row}
+        self.lanes.noted = {
+            self.timeline_view.shown_for(note.row): "#" if note.text else "*" for note in notes if note.row
+        }
         if self.prompt and self.prompt.label == "/":
             self.prompt.status = self._searching.status
         super().redraw()
@@ -113,18 +117,23 @@ class TimelineScreen(TimelineCore):
             self.investigation.notebook.remember_position(view.row)
 
     def _facts(self) -> tuple[str, str]:
-        """What the board holds, and what was selected."""
-        if self._title_for is None or self._title_for[0] is not self.board:
-            board, selection = self.board, self.board.view.selection
-            hosts = {lane.host for lane in board.lanes if lane.host}
-            counts = {"host": len(hosts), "lane": len(board.lanes), "event": board.event_count}
+        """What the timeline holds, and what was selected."""
+        if self._title_for is None or self._title_for[0] is not self.timeline_view:
+            timeline_view, selection = self.timeline_view, self.timeline_view.view.selection
+            hosts = {lane.host for lane in timeline_view.lanes if lane.host}
+            counts = {"host": len(hosts), "lane": len(timeline_view.lanes), "event": timeline_view.event_count}
             facts = "".join(f" · {counted(count, noun)}" for noun, count in counts.items() if count or noun == "event")
             options = [part.text.removeprefix("--") for part in condition_of(replace(selection, where=None)).parts]
-            self._title_for = board, facts, " ".join([*options, *filter(None, [selection.where])])
+            self._title_for = timeline_view, facts, " ".join([*options, *filter(None, [selection.where])])
         return self._title_for[1:]
 
     def _draw_headline(self, width: int, _height: int) -> list[Text]:
-        board, view, search, (facts, selected) = self.board, self.board.view, self._searching.search, self._facts()
+        timeline_view, view, search, (facts, selected) = (
+            self.timeline_view,
+            self.timeline_view.view,
+            self._searching.search,
+            self._facts(),
+        )
         modes = (
             selected and styles.fitted(styles.literal(selected), min(len(selected), width // 3)).plain,
             selected and view.selection.context and f"context {view.selection.context}",
@@ -135,33 +144,35 @@ class TimelineScreen(TimelineCore):
             search and not self.prompt and f"/{search.pattern[:16]}/ {self._searching.status}".strip(),
         )
         right = Text.assemble(styles.literal("".join(f" [{mode}]" for mode in modes if mode), styles.NOTICE))
-        if self.finding and (len(board.findings) > 1 or right.cell_len < width // 4):
-            right.append(f"  finding {board.findings.index(self.finding) + 1} of {len(board.findings)}")
+        if self.finding and (len(timeline_view.findings) > 1 or right.cell_len < width // 4):
+            right.append(f"  finding {timeline_view.findings.index(self.finding) + 1} of {len(timeline_view.findings)}")
         room = width - right.cell_len
         while len(facts) > room - 8 and facts.count("·") > 1:
             facts = facts[facts.index(" ·", 1) :]
         name = styles.literal(styles.tail(self.investigation.name, room - len(facts)), styles.TITLE)
         return [
             styles.spread(Text.assemble(name, facts), right, width),
-            one_liners.headline(self.finding, len(board.casework.findings)),
+            one_liners.headline(self.finding, len(timeline_view.analysis.findings)),
         ]
 
     def _notes_here(self) -> list[Note]:
         row = self.here().row
         return [
-            note for note in self.investigation.notebook.notes if note.row and self.board.shown_for(note.row) == row
+            note
+            for note in self.investigation.notebook.notes
+            if note.row and self.timeline_view.shown_for(note.row) == row
         ]
 
     def _row_detail(self) -> RowDetail:
         lanes = self.lanes
-        view = self.board.row_view(lanes.current_rows[0]) if lanes.current_run else self.here()
+        view = self.timeline_view.row_view(lanes.current_rows[0]) if lanes.current_run else self.here()
         return RowDetail(view, lanes.current_run, self.finding, self._notes_here(), lanes.cell_style.highlight)
 
     def _draw_detail(self, width: int, height: int) -> list[Text]:
-        if self.board.why_empty is None:
+        if self.timeline_view.why_empty is None:
             return self._row_detail().pane(self.key_name("open"), self.app.console, width, height)
-        way = f" {self.key_name('lanes')} opens the lane picker." * bool(self.board.lane_sizes)
-        why = styles.paragraph(self.board.why_empty + way).wrap(self.app.console, width)
+        way = f" {self.key_name('lanes')} opens the lane picker." * bool(self.timeline_view.lane_sizes)
+        why = styles.paragraph(self.timeline_view.why_empty + way).wrap(self.app.console, width)
         return [styles.rule(Text("nothing to show"), width), *why]
 
     def _text_to_copy(self, whole: bool) -> str | None:
@@ -173,7 +184,7 @@ class TimelineScreen(TimelineCore):
 
     def _go_to_note(self, row: Row, frame: int | None) -> None:
         self.go_to(row)
-        for stack in self.board.casework.stacks if frame is not None else ():
+        for stack in self.timeline_view.analysis.stacks if frame is not None else ():
             if stack.row.stream is row.stream and stack.frame_rows[frame or 0 :][:1] == (row.number,):
                 self.app.push_screen(StackScreen(self.investigation, stack, frame))
                 return
@@ -193,14 +204,14 @@ class TimelineScreen(TimelineCore):
     @key("findings", "F", "why it died: the findings, with evidence and next steps", hint=lambda s: s.finding and "why")
     def open_findings(self) -> None:
         def go(number: int, row: Row) -> None:
-            if findings is self.board.findings:
+            if findings is self.timeline_view.findings:
                 self.show_finding(findings[number], row)
             else:
                 self.go_to(row)
 
-        findings = self.board.findings
+        findings = self.timeline_view.findings
         if self.finding is None:
-            raise TracelensError(one_liners.headline(None, len(self.board.casework.findings)).plain)
+            raise TracelensError(one_liners.headline(None, len(self.timeline_view.analysis.findings)).plain)
         self.app.push_screen(FindingsScreen(findings, findings.index(self.finding), go))
 
     @key("original", "o", "the file as it was given, at this row", hint="original")
@@ -234,6 +245,6 @@ class TimelineScreen(TimelineCore):
             self._searching.use(None)
 
     def stop_work(self) -> bool:
-        self.view = self.board.view
+        self.view = self.timeline_view.view
         self._filtering.forget(self.view.selection)
         return super().stop_work()

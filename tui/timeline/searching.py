@@ -3,15 +3,15 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from tracelens.analysis.landmarks import beyond
 from tracelens.errors import TracelensError
+from tracelens.index.arrays import Integers
+from tracelens.index.stream import Row
+from tracelens.scan.search import Search
 from tracelens.storage.history import History
-from tracelens.timeline.search import Search
-from tracelens.timeline.stream import Row
-from tracelens.timeline.triggers import Integers
 from tracelens.tui.keys import key
 from tracelens.tui.prompt import Prompt
 from tracelens.tui.timeline.core import TimelineCore
+from tracelens.views.jump_targets import beyond
 
 
 class Searching:
@@ -20,7 +20,7 @@ class Searching:
         self.search: Search | None = None
         self._matches: Integers | None = None  # None until they are all known
         self._when_counted: Callable[[], None] | None = None
-        screen.on_new_board.append(lambda: self._count(quiet=True))
+        screen.on_new_view.append(lambda: self._count(quiet=True))
 
     @property
     def status(self) -> str:
@@ -46,19 +46,21 @@ class Searching:
                 waiting()
             self._screen.redraw()
 
-        search, landmarks, self._matches = self.search, self._screen.landmarks, None
+        search, jump_targets, self._matches = self.search, self._screen.jump_targets, None
         if search:
             self._screen.background.start(
-                "count", lambda report: landmarks.matches(search, report), counted, quiet=quiet
+                "count", lambda report: jump_targets.matches(search, report), counted, quiet=quiet
             )
 
     def _find(self, start: int, step: int, go: Callable[[int], None]) -> None:
         """From `start` itself on, going round the end."""
-        screen, search, landmarks = self._screen, self.search, self._screen.landmarks
+        screen, search, jump_targets = self._screen, self.search, self._screen.jump_targets
 
         def among_all() -> None:
             if self._matches is None or not len(self._matches):
-                within = " that the filter and the lanes leave" * (screen.board.view != type(screen.board.view)())
+                within = " that the filter and the lanes leave" * (
+                    screen.timeline_view.view != type(screen.timeline_view.view)()
+                )
                 screen.say(f"Nothing matches /{search and search.pattern}/ in the rows{within}.")
             elif (position := next(beyond(self._matches, start - step, step), None)) is None:
                 go(int(self._matches[0 if step > 0 else -1]))
@@ -79,7 +81,9 @@ class Searching:
         if self._matches is not None:
             among_all()
         elif search:
-            screen.background.start("jump", lambda report: landmarks.match_nearby(search, start, step, report), nearby)
+            screen.background.start(
+                "jump", lambda report: jump_targets.match_nearby(search, start, step, report), nearby
+            )
 
     @key("search", "/", "search by regex as you type; case counts only with a capital", hint="search")
     def ask(self) -> None:
@@ -90,7 +94,7 @@ class Searching:
             lanes.folding.exceptions = set(folds)
             corpus = screen.investigation.corpus
             row: Row | None = origin if corpus.ids.has(origin) else corpus.same_row(origin)
-            if row and (position := screen.board.position_near(row)) is not None:
+            if row and (position := screen.timeline_view.position_near(row)) is not None:
                 lanes.jump(position)
 
         def changed(pattern: str) -> None:

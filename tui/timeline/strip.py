@@ -4,20 +4,20 @@ import math
 
 from rich.text import Text
 
-from tracelens.analysis.activity import Activity
-from tracelens.analysis.board import Board
+from tracelens.index.arrays import Integers
+from tracelens.index.moments import Zone
 from tracelens.parsers.stamps import DAY, HOUR
-from tracelens.timeline.moments import Zone
-from tracelens.timeline.triggers import Integers
 from tracelens.tui import styles
+from tracelens.views.activity import Activity
+from tracelens.views.timeline_view import TimelineView
 
 _BARS = "▁▂▃▄▅▆▇"
 
 
 class ActivityStrip:
-    def __init__(self, board: Board, zone: Zone, width: int) -> None:
-        self.made_for = board, zone, width
-        whole = Activity(board, 1)
+    def __init__(self, timeline_view: TimelineView, zone: Zone, width: int) -> None:
+        self.made_for = timeline_view, zone, width
+        whole = Activity(timeline_view, 1)
         span = whole.last - whole.first
         part = (
             slice(0, 10)
@@ -28,7 +28,7 @@ class ActivityStrip:
         )
         self._labels = [zone.written(instant)[part] for instant in (whole.first, whole.last)]
         self._room = max(width - 2 * len(self._labels[0]) - 2, 1)
-        self.activity = Activity(board, self._room)
+        self.activity = Activity(timeline_view, self._room)
 
     def line(self, cursor: int, errors: Integers | None) -> Text:
         activity = self.activity

@@ -1,0 +1,21 @@
+"""One module per system: its record formats, its message rules and their samples."""
+
+from tracelens.parsers.systems import (
+    generic,
+    gridengine,
+    htcondor,
+    kernel,
+    lsf,
+    maui,
+    mpi,
+    pbs,
+    runtime,
+    slurm,
+    strace,
+    syslog,
+    systemd,
+)
+
+# Where two formats fit a line equally well, the earlier one wins.
+_MODULES = (maui, htcondor, pbs, slurm, gridengine, lsf, syslog, kernel, systemd, strace, mpi, runtime, generic)
+SYSTEMS = tuple(module.SYSTEM for module in _MODULES)

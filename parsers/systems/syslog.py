@@ -1,0 +1,133 @@
+"""syslog files and journalctl's output. Each record names its own host and daemon."""
+
+import json
+import re
+from dataclasses import replace
+
+from tracelens.parsers.patterns import lazy
+from tracelens.parsers.records import Fields, LogFormat, Record, System, WriterKey, level_of_priority, plain_record
+from tracelens.parsers.signatures import Kind, Scan, SignalRole, Signature
+from tracelens.parsers.stamps import stamp_pattern
+from tracelens.parsers.text import decode, tidy
+
+_PRIORITY = r"(?:<(?P<priority>\d{1,3})>)?"
+_NO_HOST = r"(?!(?:DEBUG|INFO|NOTICE|WARN|WARNING|ERROR|FATAL|CRITICAL|\d{4}) )"
+_ESCAPES = {"#012": "\n", "#011": "\t", "#015": ""}
+
+
+def _read_record(fields: Fields, message: str) -> Record:
+    if "#01" in message:
+        message = re.sub("#01[125]", lambda escape: _ESCAPES[escape[0]], message).strip()
+    # journalctl indents a message's further lines to the width of the header.
+    if margins := re.findall(r"\n( {16,})\S", message):
+        message = re.sub(rf"\n {{1,{min(map(len, margins))}}}", "\n", message)
+    # systemd brackets the name of a process that it has forked and not yet executed.
+    fields = {**fields, "daemon": (fields.get("daemon") or "").strip("()")}
+    record = plain_record({name: value for name, value in fields.items() if value != "-"}, message)
+    priority = fields.get("priority")
+    return replace(record, level=level_of_priority(int(priority))) if priority else record
+
+
+def _read_journal_entry(_fields: Fields, line: str) -> Record:
+    try:
+        entry = json.loads(line)
+    except (ValueError, RecursionError):
+        return Record(line)
+
+    def field(*names: str) -> str | None:
+        value = next((entry[name] for name in names if entry.get(name)), None)
+        # A value that is not UTF-8 comes as a list of bytes.
+        is_bytes = isinstance(value, list) and all(isinstance(byte, int) and 0 <= byte < 256 for byte in value)
+        return None if value is None else decode(bytes(value)) if is_bytes else str(value)
+
+    priority = field("PRIORITY")
+    header = {
+        "host": field("_HOSTNAME"),
+        "daemon": field("SYSLOG_IDENTIFIER", "_COMM"),
+        "pid": field("_PID", "SYSLOG_PID"),
+        "priority": priority if priority in tuple("01234567") else None,
+    }
+    return _read_record(header, tidy(field("MESSAGE") or "").strip())
+
+
+LOG = LogFormat(
+    name="syslog",
+    stamps=(
+        stamp_pattern(_PRIORITY + "%b %e %T "),
+        stamp_pattern(_PRIORITY + "%FT%T%z "),
+        stamp_pattern("%a %F %T %Z "),  # journalctl -o short-full
+        stamp_pattern(r"(?P<epoch>\d{10})\.(?P<fraction>\d{6}) "),  # journalctl -o short-unix
+    ),
+    header=lazy(
+        _NO_HOST + r"(?P<host>[\w][\w.:-]{0,200})(?<!:) +"
+        r"(?:(?P<daemon>[^\s\[:]{1,100})(?:\[(?P<pid>\d{1,10})\])?:(?: |$)|(?=last message rep|-- MARK|syslogd ))",
+        re.M,
+    ),
+    read=_read_record,
+    level_marks="^<[0-9]+>",
+    writer_key=WriterKey(stops=b"[:"),
+    samples={
+        "Jul  4 01:02:03 n1 slurmd[812]: error: Job 43 ran over#012twice": {
+            "time": "07-04T01:02:03",
+            "host": "n1",
+            "daemon": "slurmd",
+            "pid": 812,
+            "level": "error",
+            "jobs": ("43",),
+            "message": "error: Job 43 ran over\ntwice",
+        },
+        "2023-07-04T01:02:03.500000+0200 n1 kernel: eth0: link up": {"utc_offset": 7200, "daemon": "kernel"},
+        "<27>Mär 14 01:02:03 n1 /usr/sbin/CRON[5]: failed": {"daemon": "cron", "level": "error"},
+        "déc. 14 01:02:03 n1 sshd[5]: ready": {"time": "12-14T01:02:03"},
+    },
+)
+
+RFC_5424 = LogFormat(
+    name="syslog",
+    stamps=(stamp_pattern(r"<(?P<priority>\d{1,3})>\d %FT%T%z "),),
+    header=lazy(
+        r"(?P<host>\S{1,255}) (?P<daemon>\S{1,48}) (?P<pid>\S{1,128}) \S{1,32} (?:-|(?:\[(?:\\.|[^\]\\])*+\])++) ?"
+    ),
+    read=_read_record,
+    level_marks="^<[0-9]+>",
+    writer_key=WriterKey(stops=b" ", nth=2),
+    samples={
+        '<28>1 2023-07-04T01:02:03.25Z n1 slurmd 812 - [meta a="\\]"] low memory': {
+            "time": "2023-07-04T01:02:03.25",
+            "host": "n1",
+            "pid": 812,
+            "level": "warning",
+            "message": "low memory",
+        },
+        "<14>1 2023-07-04T01:02:03+02:00 - - - - - anonymous": {"host": None, "daemon": None, "pid": None},
+    },
+)
+JOURNAL_JSON = LogFormat(
+    name="syslog",
+    stamps=(stamp_pattern(r'\{.*?"__REALTIME_TIMESTAMP" ?: ?"(?P<epoch>\d{10})(?P<fraction>\d{6})"'),),
+    stamps_move=True,
+    read=_read_journal_entry,
+    level_marks='"PRIORITY" ?: ?"?[0-7]',
+    writer_key=WriterKey(),
+    samples={
+        '{"MESSAGE":[110,111,233],"_HOSTNAME":"n1","_COMM":"slurmd","__REALTIME_TIMESTAMP":"1700000000000250"}': {
+            "time": "2023-11-14T22:13:20.000250",
+            "daemon": "slurmd",
+            "message": "noé",
+        }
+    },
+)
+
+# ruff: noqa: E501
+# fmt: off
+_RULES = (
+    Signature(Kind.CLOCK, "20[0-9][0-9]-[01][0-9]-[0-3][0-9][-T ][0-2]", r"(?P<same_day>20\d\d-\d\d-\d\d)[-T ]\d\d:\d\d",
+         "Saved core dump to /var/spool/abrt/ccpp-2015-01-12-03:14:10-812", scan=Scan.SAMPLE, formats=("syslog",)),
+    Signature(Kind.SIGNALLED, "Received signal ", r"^Received signal {number}\b", "Received signal 15; terminating.",
+         role=SignalRole.RECEIVED, about_writer=True, scan=Scan.SIGNALS, formats=("syslog",)),
+    Signature(Kind.SIGNALLED, "[Ee]xiting on signal ", r"\b[Ee]xiting on signal {number}", "exiting on signal 15.",
+         role=SignalRole.RECEIVED, about_writer=True, scan=Scan.SIGNALS, formats=("syslog",)),
+)
+# fmt: on
+
+SYSTEM = System(name="syslog", formats=(LOG, RFC_5424, JOURNAL_JSON), signatures=_RULES)

@@ -1,1 +1,0 @@
-"""Turns trigger hits into observations, stacks, signals and findings."""

@@ -1,1 +1,0 @@
-"""From observations and stacks to findings: clues are joined into incidents, and each incident is told."""

@@ -1,0 +1,207 @@
+"""Works out each host's UTC offset, so that logs from different zones share one time axis."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tracelens.clocks.anchors import Anchor
+from tracelens.clocks.given_zones import GivenZones
+from tracelens.hostlists import short_host
+from tracelens.index.moments import (
+    BEGINNING,
+    Zone,
+    first_possible_change,
+    format_lead,
+    format_offset,
+    is_change_night,
+)
+from tracelens.index.stream import Stream
+from tracelens.parsers.stamps import HOUR, MINUTE, SECOND, Dating, to_datetime
+
+_OFFSETS = (*range(-12 * 3600, 14 * 3600 + 1, 1800), 20700, 31500, 45900)
+# Two readings of one moment may lie this far apart.
+_TOLERANCE = 90 * SECOND
+_LONGEST_TEXT_RUN = 10_000
+
+
+@dataclass(frozen=True, slots=True)
+class _Proof:
+    micros: int
+    offset: int
+    source: str
+
+
+def settle_zones(streams: Sequence[Stream], anchors: Mapping[Stream, list[Anchor]], given: GivenZones) -> None:
+    dated = [stream for stream in streams if stream.has_dating(Dating.FULL)]
+    local = [stream for stream in dated if _has_local_stamps(stream)]
+    proofs: dict[object, list[_Proof]] = defaultdict(list)
+    for stream in dated:
+        proofs[_site(stream)] += _proofs(stream, anchors[stream])
+    repeated_hours = sorted({hour for stream in local for hour in _mark_repeated_hours(stream)})
+    fallback, reason = _guess(dated, local, [site for site in proofs.values() if site], repeated_hours)
+    for stream in local:
+        own = proofs[_site(stream)]
+        note: str | None
+        if named := given.zone_of(stream):
+            note, stream.zone = named
+        elif own:
+            stream.zone, note = (
+                _zone(own, repeated_hours),
+                f"UTC{format_offset(own[0].offset)} proved by {own[0].source}",
+            )
+        else:
+            stream.zone, note = fallback, reason
+        stream.assumed += filter(None, [note])
+    for stream in dated:
+        _time_dumps(stream, anchors[stream])
+        if lead := stream.file.clock_lead:
+            stream.assumed.insert(0, f"corrected for its clock, {format_lead(lead / SECOND)} when it was collected")
+
+
+def _site(stream: Stream) -> object:
+    """Streams with the same value were written by one clock."""
+    host = stream.host or stream.writer(0)[0]
+    return short_host(host) if host else stream.file
+
+
+def _has_local_stamps(stream: Stream) -> bool:
+    return any(kind and kind.dating is Dating.FULL and kind.utc_offset is None for kind in stream.index.stamp_kinds)
+
+
+def _offsets_between(earliest: int, latest: int, utc: int) -> list[int]:
+    return [offset for offset in _OFFSETS if earliest <= utc + offset * SECOND <= latest]
+
+
+def _proofs(stream: Stream, anchors: list[Anchor]) -> Iterator[_Proof]:
+    micros = stream.index.micros
+    for row in {0, len(stream) - 1}:
+        # A stated offset of zero may only mean that this one log is kept in UTC.
+        if (kind := stream.stamp_kind(row)) and kind.utc_offset and stream.index.writer_numbers is None:
+            yield _Proof(int(micros[row]), kind.utc_offset, f"the stamps in {stream.file.name}")
+    for anchor in anchors:
+        kind = stream.stamp_kind(stream.record_above(anchor.row))
+        if anchor.utc is None or kind is None or kind.dating is not Dating.FULL:
+            continue
+        written, source = int(micros[anchor.row]), f"{stream.file.name}:{stream.line(anchor.row)}"
+        if kind.utc_offset is not None:
+            continue
+        offsets = _offsets_between(written - _TOLERANCE, written + _TOLERANCE, anchor.utc)
+        if not stream.is_record(anchor.row) and (following := _end_of_text(stream, anchor.row)) < len(stream):
+            # An idle daemon's last record may be old, but a dump also lies before the next one.
+            bracketed = _offsets_between(written - SECOND, int(micros[following]) + SECOND, anchor.utc)
+            offsets = bracketed if len(bracketed) == 1 else offsets
+        if len(offsets) == 1:
+            yield _Proof(anchor.utc + offsets[0] * SECOND, offsets[0], source)
+
+
+def _end_of_text(stream: Stream, row: int) -> int:
+    """The first record below an unstamped row."""
+    below = np.flatnonzero(stream.index.kinds[row : row + _LONGEST_TEXT_RUN])
+    return row + int(below[0]) if len(below) else min(row + _LONGEST_TEXT_RUN, len(stream))
+
+
+def _mark_repeated_hours(stream: Stream) -> Iterator[int]:
+    """Find where the stamps start an hour over again, on a night on which summer time can end."""
+    micros = stream.index.micros
+    (before,) = (micros[1:] < micros[:-1]).nonzero()
+    for row in (before[micros[before] - micros[before + 1] > 5 * MINUTE] + 1).tolist() if len(before) else ():
+        hour = int(micros[row]) // HOUR * HOUR
+        seen = any(row in rows for rows in stream.repeated_rows)
+        if micros[row - 1] < hour + HOUR and is_change_night(hour) and not seen:
+            later = np.flatnonzero(micros[row:] >= hour + HOUR)
+            stream.repeated_rows.append(range(row, row + int(later[0]) if len(later) else len(stream)))
+            stream.assumed.append(f"summer time ends at line {stream.line(row)}: {to_datetime(hour):%H:%M} comes twice")
+            yield hour
+
+
+def _zone(proofs: list[_Proof], repeated_hours: list[int]) -> Zone:
+    """Without a proof, the offsets are right only relative to each other."""
+    proofs = sorted(proofs, key=lambda proof: proof.micros)
+    first = proofs[0] if proofs else _Proof(BEGINNING, 0, "")
+    changes = [hour + HOUR for hour in repeated_hours]
+    starts, offsets = [BEGINNING], [first.offset + 3600 * sum(change <= first.micros for change in changes)]
+    previous = first.micros
+    for micros, offset in sorted(
+        [(change, None) for change in changes] + [(p.micros, p.offset) for p in proofs[1:]], key=lambda item: item[0]
+    ):
+        if offset is None:
+            starts.append(micros)
+            offsets.append(offsets[-1] - 3600)
+        elif offset != offsets[-1] and not any(change - HOUR <= micros < change for change in changes):
+            if len(starts) > 1 and starts[-1] > previous:
+                offsets[-1] = offset  # the repeated hour was another host's
+            else:
+                starts.append(min(max(first_possible_change(previous, micros) or micros, previous + 1), micros))
+                offsets.append(offset)
+        previous = micros if offset is not None else previous
+    return Zone(tuple(starts), tuple(offsets), tuple(proof.micros for proof in proofs), known=bool(proofs))
+
+
+def _guess(
+    dated: list[Stream], local: list[Stream], proven: list[list[_Proof]], repeated_hours: list[int]
+) -> tuple[Zone, str | None]:
+    """The zone for hosts that prove none, and the reason for it."""
+    if proven:
+        usual = Counter(proofs[0].offset for proofs in proven).most_common(1)[0][0]
+        proofs = next(proofs for proofs in proven if proofs[0].offset == usual)
+        reason = f"UTC{format_offset(usual)} guessed: the zone that {proofs[0].source} proves"
+        return replace(_zone(proofs, repeated_hours), proofs=()), reason
+    absolute = [stream for stream in dated if not _has_local_stamps(stream)]
+    for guess in _guesses(absolute, local):
+        reason = f"UTC{format_offset(guess.offset)} guessed from {guess.source}"
+        return replace(_zone([guess], repeated_hours), proofs=()), reason
+    unknown = "its zone is unknown, so it is ordered as UTC among the logs that state theirs (--tz)"
+    return _zone([], repeated_hours), unknown if absolute else None
+
+
+def _guesses(absolute: list[Stream], local: list[Stream]) -> Iterator[_Proof]:
+    for stream in absolute:
+        if (kind := stream.stamp_kind(stream.record_above(0))) and kind.is_local and kind.utc_offset is not None:
+            yield _Proof(int(stream.index.micros[0]), kind.utc_offset, f"the stamps in {stream.file.name}")
+    # Logs that were started or collected together begin or end together.
+    votes = Counter(
+        offset
+        for known in absolute[:50]
+        for stream in local[:50]
+        for end in (0, -1)
+        if (utc := known.instant(end % len(known))) is not None
+        for offset in _offsets_between(
+            int(stream.index.micros[end]) - 3 * _TOLERANCE, int(stream.index.micros[end]) + 3 * _TOLERANCE, utc
+        )
+    )
+    if votes:
+        yield _Proof(int(local[0].index.micros[0]), votes.most_common(1)[0][0], "how it lines up with the logs in UTC")
+    for stream in local:
+        if (sent := stream.origin.sent) and sent.kind.utc_offset is not None:
+            yield _Proof(sent.micros, sent.kind.utc_offset, "the date of the report")
+
+
+def _time_dumps(stream: Stream, anchors: list[Anchor]) -> None:
+    """A dump has no stamp but an epoch, which may be long after the record above it."""
+    for anchor in anchors:
+        above = stream.record_above(anchor.row)
+        if anchor.utc is None or stream.is_record(anchor.row) or above > anchor.row:
+            continue
+        kind = stream.stamp_kind(above)
+        if kind and (kind.utc_offset is not None or stream.zone.known):
+            micros, end = anchor.utc + stream.utc_offset(above) * SECOND, _end_of_text(stream, anchor.row)
+            latest = stream.index.micros[end] + SECOND if end < len(stream) else micros
+            if stream.index.micros[above] - SECOND < micros <= latest:
+                rows = range(max(above + 1, anchor.row - 1), end)
+                stream.index.thaw()
+                stream.index.micros[rows.start : rows.stop] = max(micros, stream.index.micros[above])
+                stream.timed_text_rows.update(rows)
+
+
+def axis_zone(streams: Sequence[Stream]) -> Zone:
+    """The zone in which the time axis is labelled and typed times are meant: that of most records."""
+    weights: Counter[Zone] = Counter()
+    for stream in streams:
+        if stream.has_dating(Dating.FULL):
+            kind = stream.stamp_kind(stream.record_above(0))
+            stated = kind.utc_offset if kind else None
+            zone = stream.zone if stated is None else Zone(offsets=(stated,))
+            weights[Zone(zone.starts, zone.offsets)] += len(stream)
+    return weights.most_common(1)[0][0] if weights else Zone()

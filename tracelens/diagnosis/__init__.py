@@ -1,0 +1,1 @@
+"""From the lines that signatures read, and the stacks, to findings."""

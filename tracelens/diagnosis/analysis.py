@@ -1,0 +1,174 @@
+"""Everything that is worked out about a whole bundle, each part once and only when it is first needed."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from tracelens.diagnosis.chains import CHAIN_REACH, chain_through, is_link
+from tracelens.diagnosis.finding import Evidence, Finding
+from tracelens.diagnosis.jobs import job_rows
+from tracelens.diagnosis.nearby import NearbyLines
+from tracelens.diagnosis.observations import Observation, observe_hits, observe_row
+from tracelens.diagnosis.old.diagnosis import diagnose, find_incidents
+from tracelens.diagnosis.old.incident import Incident
+from tracelens.diagnosis.old.wording import why_observation
+from tracelens.diagnosis.signals import SignalMention, mention_in, mentions_in_arguments
+from tracelens.diagnosis.skew import Skew, corrections, find_skews
+from tracelens.diagnosis.stacks import Stack, find_stacks
+from tracelens.index.arrays import Integers, Mask, distinct
+from tracelens.index.stream import Row, Stream
+from tracelens.parsers.signatures import Kind, Scan, Signature
+from tracelens.parsers.stamps import HOUR, Dating
+from tracelens.progress import Progress, Reporter, quietly
+from tracelens.records.levels import Levels
+from tracelens.scan.signatures import SignatureScanner
+from tracelens.sources.addresses import Symbolizer
+from tracelens.timeline.corpus import Corpus
+from tracelens.timeline.merge import Clock, rows_within
+
+_LIVES_KEPT = 4
+# Longer than any reach within which clues are joined.
+_WINDOW_MARGIN = 2 * HOUR
+
+
+class Analysis:
+    def __init__(
+        self, corpus: Corpus, symbolizer: Symbolizer, report: Reporter, window: tuple[int, int] | None
+    ) -> None:
+        """Trouble far outside the window between two instants is not looked at."""
+        self.corpus, self._symbolizer, self.report = corpus, symbolizer, report
+        self._window = window
+        self.levels = Levels(corpus.ids)
+        self._signal_candidates: Integers | None = None
+        self._lives: dict[str, Mask] = {}
+
+    @cached_property
+    def nearby_lines(self) -> NearbyLines:
+        return NearbyLines(self.corpus)
+
+    def _near_window(self, stream: Stream, hits: Sequence[Integers]) -> Sequence[Integers]:
+        if self._window is None or not any(map(len, hits)) or not stream.has_dating(Dating.FULL):
+            return hits
+        is_near = rows_within(stream, self._window[0] - _WINDOW_MARGIN, self._window[1] + _WINDOW_MARGIN)
+        return [rows[is_near[rows]] for rows in hits]
+
+    @cached_property
+    def trouble(self) -> list[Observation]:
+        observations: list[Observation] = []
+        for done, stream in enumerate(self.corpus.streams):
+            self.report(Progress("Looking for trouble", done, len(self.corpus.streams)))
+            hits = {
+                rule: rows for rule, rows in stream.signature_rows.items() if rule.kind not in (Kind.BANNER, Kind.CLOCK)
+            }
+            hits = dict(zip(hits, self._near_window(stream, list(hits.values())), strict=True))
+            observations += observe_hits(self.corpus, stream, hits, self.report)
+        return observations
+
+    @cached_property
+    def stacks(self) -> list[Stack]:
+        """In file order."""
+        stacks: list[Stack] = []
+        for done, loaded in enumerate(self.corpus.files):
+            self.report(Progress("Reading stacks", done, len(self.corpus.files)))
+            hits = ((stream, self._near_window(stream, [stream.trace_rows])[0]) for stream in loaded.streams)
+            found = (
+                stack for stream, rows in hits for stack in find_stacks(self.corpus, stream, rows, self._symbolizer)
+            )
+            stacks += sorted(found, key=lambda stack: stack.line)
+        return stacks
+
+    @cached_property
+    def stacks_by_row(self) -> dict[Row, list[Stack]]:
+        by_row = defaultdict(list)
+        for stack in self.stacks:
+            by_row[stack.row].append(stack)
+        return dict(by_row)
+
+    def _routine_signal_hits(self, report: Reporter, among: Mask | None) -> dict[Stream, dict[Signature, Integers]]:
+        corpus = self.corpus
+        scanner = SignatureScanner([rule for rule in corpus.catalog.signatures if rule.scan is Scan.SIGNALS])
+        streams = [stream for stream in corpus.streams if not stream.file.is_reference]
+        if among is None:
+            return scanner.scan(streams, "Looking for signals", report)
+        wanted = {stream: among[corpus.ids.span(stream)] for stream in streams}
+        return {
+            stream: {rule: rows[wanted[stream][rows]] for rule, rows in hits.items()}
+            for stream, hits in scanner.scan(streams, "Looking for signals", report, wanted).items()
+        }
+
+    def signals(self, among: Mask | None) -> list[SignalMention]:
+        """Routine lines outside `among` are left out."""
+        corpus, observations = self.corpus, list(self.trouble)
+        hits = self._routine_signal_hits(self.report, among)
+        for done, (stream, own) in enumerate(hits.items()):
+            self.report(Progress("Reading signals", done, len(hits)))
+            observations += observe_hits(corpus, stream, own, self.report)
+        mentions = [mention for seen in observations if (mention := mention_in(corpus, seen))]
+        return mentions + [mention for stack in self.stacks for mention in mentions_in_arguments(corpus, stack)]
+
+    def signal_candidates(self, report: Reporter) -> Integers:
+        """The ids of the rows that may mention a signal, none of them parsed for the purpose."""
+        if self._signal_candidates is None:
+            ids = self.corpus.ids
+            rows = [*(seen.row for seen in self.trouble if seen.fact.role), *self.stacks_by_row]
+            parts = [np.array(list(map(ids.id_of, rows)), np.int64)]
+            for stream, hits in self._routine_signal_hits(report, None).items():
+                for own in hits.values():
+                    # In wrapped text, the wording may start on the line above its trigger.
+                    above = own[(own > 0) & (stream.index.kinds[own] == 0)] - 1
+                    parts += [own + ids.span(stream).start, above + ids.span(stream).start]
+            self._signal_candidates = distinct(np.concatenate(parts))
+        return self._signal_candidates
+
+    def life_of(self, job: str, report: Reporter = quietly) -> Mask:
+        if (life := self._lives.get(job)) is None:
+            life = job_rows(self.corpus, self.nearby_lines, self.stacks, job, report)
+            self._lives = dict([*self._lives.items(), (job, life)][-_LIVES_KEPT:])
+        return life
+
+    @cached_property
+    def skews(self) -> list[Skew]:
+        return find_skews(self.corpus)
+
+    @property
+    def clock_corrections(self) -> dict[Clock, int]:
+        return corrections(self.corpus, self.skews)
+
+    @cached_property
+    def incidents(self) -> list[Incident]:
+        trouble, stacks = self.trouble, self.stacks
+        self.report(Progress("Joining the evidence"))
+        return find_incidents(self.corpus, self.nearby_lines, trouble, stacks)
+
+    def findings_of(self, incidents: Sequence[Incident], skews: Sequence[Skew]) -> list[Finding]:
+        return diagnose(incidents, skews, self.nearby_lines, self.trouble)
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        return self.findings_of(self.incidents, self.skews)
+
+    @cached_property
+    def places(self) -> dict[Stream, int]:
+        """A job's output or a debugger's has no times, but the finding that it is evidence for may."""
+        alone = {loaded.streams[0] for loaded in self.corpus.files if len(loaded.streams) == 1}
+        undated = {stream for stream in alone if not stream.has_dating(Dating.FULL)}
+        places: dict[Stream, int] = {}
+        for finding in self.findings if undated else ():
+            instant = next((piece.instant for piece in finding.evidence if piece.instant is not None), None)
+            for stream in (piece.row.stream for piece in finding.evidence):
+                if instant is not None and stream in undated:
+                    places.setdefault(stream, instant - 1)
+        return places
+
+    def chain(self, row: Row) -> list[Evidence]:
+        """The signal chain that a row is part of, from whoever asked to whoever died."""
+        link = next(filter(is_link, observe_row(self.corpus, row)), None)
+        if link is None or link.instant is None:
+            return []
+        start, end = link.instant - 2 * CHAIN_REACH, link.instant + 2 * CHAIN_REACH
+        trouble = [seen for seen in self.trouble if is_link(seen) and start <= (seen.instant or 0) <= end]
+        hosts = {link.host, *(seen.host for seen in trouble if link.job and seen.job == link.job)}
+        pool = [*trouble, *filter(is_link, self.nearby_lines.observations(hosts, start, end))]
+        return [Evidence(seen.row, seen.line, why_observation(seen, None) or "") for seen in chain_through(link, pool)]

@@ -1,0 +1,58 @@
+"""Looks at routine lines, which are too many to trigger on, only in the minutes around an incident."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from tracelens.diagnosis.observations import Observation, observe_hits
+from tracelens.hostlists import short_host
+from tracelens.index.stream import Stream
+from tracelens.parsers.signatures import Scan
+from tracelens.parsers.stamps import SECOND, Dating
+from tracelens.scan.signatures import SignatureScanner
+from tracelens.timeline.corpus import Corpus
+
+# Of a busy log, only this many rows up to the end of the window are searched, and the last hits of each rule read.
+_MOST_ROWS = 20_000
+_MOST_HITS = 200
+
+
+class NearbyLines:
+    def __init__(self, corpus: Corpus) -> None:
+        self._corpus = corpus
+        self._scanner = SignatureScanner(
+            [rule for rule in corpus.catalog.signatures if rule.scan in (Scan.SIGNALS, Scan.NEARBY)]
+        )
+        self._by_host: dict[str | None, dict[Stream, None]] = defaultdict(dict)
+        self._controllers: dict[Stream, None] = {}
+        controllers = {daemon for system in corpus.catalog.systems for daemon in system.controllers}
+        for stream in (stream for stream in corpus.streams if stream.has_dating(Dating.FULL)):
+            for host, daemon in map(stream.complete_writer, stream.writers_in_use):
+                self._by_host[host and short_host(host)][stream] = None
+                self._controllers |= {stream: None} if daemon in controllers else {}
+
+    def streams_of(self, host: str | None) -> list[Stream]:
+        return list(self._by_host.get(host and short_host(host), ()))
+
+    def observations(self, hosts: Iterable[str | None], start: int, end: int) -> list[Observation]:
+        """From these hosts' logs and the controllers', between two instants."""
+        streams = dict.fromkeys(stream for host in hosts for stream in self.streams_of(host)) | self._controllers
+        return [seen for stream in streams for seen in self._in_stream(stream, start, end)]
+
+    def _in_stream(self, stream: Stream, start: int, end: int) -> Iterator[Observation]:
+        rows = rows_between(stream, start, end)[-_MOST_ROWS:]
+        hits = self._scanner.scan_rows(stream, rows) if rows else {}
+        for seen in observe_hits(self._corpus, stream, {rule: found[-_MOST_HITS:] for rule, found in hits.items()}):
+            if seen.instant is not None and start <= seen.instant <= end:
+                yield seen
+
+
+def rows_between(stream: Stream, start: int, end: int) -> range:
+    """Found by bisection, so where a log's stamps go back, some rows may be missed. A report is taken whole."""
+    if stream.line_numbers is not None:
+        return range(len(stream))
+    kind = stream.stamp_kind(stream.record_above(0))
+    offset = stream.zone.offset_at_instant(start) if kind is None or kind.utc_offset is None else kind.utc_offset
+    micros, start, end = stream.index.micros, start + stream.file.clock_lead, end + stream.file.clock_lead
+    return range(
+        int(micros.searchsorted(start + offset * SECOND)), int(micros.searchsorted(end + offset * SECOND, "right"))
+    )

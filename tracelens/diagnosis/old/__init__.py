@@ -1,0 +1,1 @@
+"""The joining of lines into findings."""

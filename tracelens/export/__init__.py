@@ -1,0 +1,1 @@
+"""The stable values of JSON and of the Python API."""

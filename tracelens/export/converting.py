@@ -1,0 +1,129 @@
+"""From the engine's own values to the stable ones of the Python API and of JSON."""
+
+from tracelens import values
+from tracelens.diagnosis.finding import Finding
+from tracelens.diagnosis.signals import SignalMention
+from tracelens.diagnosis.stacks import Stack
+from tracelens.hostlists import fold_hosts
+from tracelens.index.moments import Moment, format_offset
+from tracelens.index.stream import Event
+from tracelens.parsers.stacks.traces import Frame
+from tracelens.sources.locator import Location
+from tracelens.views.files import FileInfo
+
+
+def _time(moment: Moment | None) -> str | None:
+    return moment.isoformat() if moment else None
+
+
+def _hex(number: int | None) -> str | None:
+    return None if number is None else hex(number)
+
+
+def event(event: Event) -> values.Event:
+    offset = event.time.utc_offset if event.time else None
+    return values.Event(
+        file=event.file,
+        line=event.line,
+        time=_time(event.time),
+        utc_offset=None if offset is None else format_offset(offset),
+        format=event.format,
+        host=event.host,
+        daemon=event.daemon,
+        pid=event.pid,
+        level=event.level.value,
+        jobs=event.jobs,
+        message=event.message,
+    )
+
+
+def _frame(index: int, frame: Frame, location: Location) -> values.Frame:
+    return values.Frame(
+        index=index,
+        address=_hex(frame.address),
+        function=frame.function,
+        symbol=frame.symbol,
+        module=frame.module,
+        offset=_hex(frame.offset),
+        module_offset=_hex(frame.module_offset),
+        file=frame.file,
+        line=frame.line,
+        arguments=frame.arguments,
+        source=str(location.path) if location.path else None,
+        source_line=location.line,
+        source_is_function_start=location.is_function_start,
+        source_note=location.note,
+        inlined=tuple(
+            values.InlinedCall(function=call.function, file=call.file, line=call.line) for call in frame.inlined
+        ),
+        locals=frame.local_variables,
+    )
+
+
+def stack(stack: Stack, locations: list[Location]) -> values.Stack:
+    return values.Stack(
+        file=stack.file,
+        line=stack.line,
+        dialect=stack.trace.dialect,
+        program=stack.program,
+        pid=stack.pid,
+        host=stack.host,
+        thread=stack.trace.thread,
+        time=_time(stack.time),
+        signal=stack.signal.name if stack.signal else None,
+        frames=tuple(_frame(index, *pair) for index, pair in enumerate(zip(stack.frames, locations, strict=True))),
+    )
+
+
+def signal(mention: SignalMention) -> values.Signal:
+    return values.Signal(
+        file=mention.file,
+        line=mention.line,
+        name=mention.name,
+        number=mention.number,
+        role=mention.role.value,
+        target_pid=mention.target_pid,
+        sender_pid=mention.sender_pid,
+        job=mention.job,
+        daemon=mention.daemon,
+        host=mention.host,
+        time=_time(mention.time),
+        meaning=mention.meaning,
+    )
+
+
+def finding(finding: Finding) -> values.Finding:
+    return values.Finding(
+        file=finding.place.file,
+        line=finding.place.line,
+        kind=finding.kind.value,
+        title=finding.title,
+        confidence=finding.confidence.value,
+        count=finding.count,
+        program=finding.program,
+        host=finding.host,
+        hosts=fold_hosts(finding.hosts) or None,
+        pid=finding.pid,
+        job=finding.job,
+        jobs=finding.jobs,
+        signal=finding.signal,
+        time=_time(finding.time),
+        function=finding.function,
+        evidence=tuple(values.Evidence(file=piece.file, line=piece.line, why=piece.why) for piece in finding.evidence),
+        unknown=finding.unknown,
+        next=finding.next,
+    )
+
+
+def file_info(info: FileInfo) -> values.FileInfo:
+    return values.FileInfo(
+        file=info.file,
+        format=info.format,
+        host=info.host,
+        daemon=info.daemon,
+        records=info.records,
+        first=_time(info.first),
+        last=_time(info.last),
+        assumed=info.assumed,
+        skipped=info.skipped,
+    )

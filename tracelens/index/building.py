@@ -1,0 +1,238 @@
+"""The index of one stream: NumPy columns with one entry per row, never a Python object per record.
+
+A row is a record with its further lines, or one line of other text.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from tracelens.bundle.content import BLOCK_SIZE, Content, padded_blocks
+from tracelens.index.arrays import Bytes, Column, Integers, Mask
+from tracelens.index.columns import PADDING, UNSTAMPED, StampReader
+from tracelens.index.scanner import Hits, Scanner
+from tracelens.index.writers import Writer, WriterReader
+from tracelens.parsers.records import STAMP_REACH, LogFormat
+from tracelens.parsers.stamps import StampKind
+from tracelens.progress import in_parallel
+
+_NEWLINE, _RETURN, _TAB, _SPACE = b"\n\r\t "
+_ALL: slice | Mask = slice(None)
+_ZERO = np.zeros(1, np.int64)
+_HUGE_FILE = 256 << 20
+_WORTH_PACKING = 64 << 10
+
+
+@dataclass(slots=True)
+class Index:
+    offsets: Column
+    micros: Integers  # the written wall clock; an unstamped row has that of the record above it
+    kinds: Bytes  # an index into stamp_kinds
+    stamp_kinds: list[StampKind | None]
+    writer_numbers: Column | None  # an index into writers; None where all rows have the first
+    writers: list[Writer]
+    # A row's line is its own number plus a surplus, which is stored only where it changes.
+    surplus_rows: Integers
+    surpluses: Integers
+    is_ascii: bool
+
+    def __len__(self) -> int:
+        return len(self.offsets)
+
+    def freeze(self) -> None:
+        """From now on it is shared, and a change makes a copy."""
+        self.micros.flags.writeable = self.kinds.flags.writeable = False
+
+    def thaw(self) -> None:
+        if not self.micros.flags.writeable:
+            self.micros, self.kinds = self.micros.copy(), self.kinds.copy()
+
+    def line(self, row: int) -> int:
+        change = self.surplus_rows.searchsorted(row, "right") - 1 if len(self.surpluses) > 1 else 0
+        return row + 1 + int(self.surpluses[change])
+
+    def rows_at(self, offsets: Integers) -> Integers:
+        return np.maximum(self.offsets.searchsorted(offsets.astype(self.offsets.dtype), "right") - 1, 0)
+
+
+def build_index(
+    content: Content,
+    log_format: LogFormat | None,
+    scanner: Scanner,
+    advance: Callable[[int], None],
+    block_size: int = BLOCK_SIZE,
+) -> tuple[Index, Hits]:
+    builder, hits = _Builder(log_format, content.size), []
+
+    def read(jobs: tuple[bool, bool]) -> None:
+        indexes, scans = jobs
+        for offset, data, length in padded_blocks(content, block_size, PADDING):
+            if indexes:
+                builder.add(offset, data, length)
+            if scans:
+                hits.append(scanner.scan(memoryview(data)[:length], offset))
+            advance(length * indexes)
+
+    # The two take about as long, so a file that is most of its bundle keeps two threads busy.
+    in_parallel(read, [(True, False), (False, True)] if content.size > _HUGE_FILE else [(True, True)])
+    return builder.finish(), Hits.joined(hits)
+
+
+def fill_forward(values: Column, known: Mask) -> Column:
+    """In place: each unknown value becomes the known one above it; those at the top become the first known one."""
+    if np.count_nonzero(known) in (0, len(known)):
+        return values
+    edges = np.flatnonzero(np.diff(known, prepend=True, append=True))
+    starts, ends = edges[::2], edges[1::2]
+    values[~known] = values[np.where(starts > 0, starts - 1, ends)].repeat(ends - starts)
+    return values
+
+
+def _newlines(text: Bytes) -> Integers:
+    flags = text == _NEWLINE
+    if len(text) > _WORTH_PACKING:
+        # An eighth as many places to look at, where no two newlines are in the same eight bytes.
+        packed = np.packbits(flags, bitorder="little")
+        places = np.flatnonzero(packed != 0)
+        bits = packed.take(places)
+        below = bits - np.uint8(1)
+        if not np.count_nonzero(bits & below):
+            places <<= 3
+            places += np.bitwise_count(below)
+            return places
+    return np.flatnonzero(flags)
+
+
+class _GrowingColumn:
+    """Joining parts at the end would need twice the memory. Room that is never written to costs none."""
+
+    def __init__(self, kind: type) -> None:
+        self._values: Column = np.empty(0, kind)
+        self._length = 0
+
+    def extend(self, values: Column, share_read: float) -> None:
+        end = self._length + len(values)
+        if end > len(self._values) or values.itemsize > self._values.itemsize:
+            room = end if share_read >= 1 else min(int(end / share_read * 1.25), end * 4096) + 1
+            larger = np.empty(room, np.promote_types(values.dtype, self._values.dtype))
+            larger[: self._length] = self._values[: self._length]
+            self._values = larger
+        self._values[self._length : end] = values
+        self._length = end
+
+    def finish(self) -> Column:
+        self._values.resize(self._length, refcheck=False)
+        return self._values
+
+
+class _Builder:
+    def __init__(self, log_format: LogFormat | None, size: int) -> None:
+        self._format, self._size = log_format, size
+        self._stamps = StampReader(log_format) if log_format else None
+        self._writers = (
+            WriterReader(log_format, log_format.writer_key) if log_format and log_format.writer_key else None
+        )
+        self._offset_type = np.uint32 if size < 1 << 32 else np.int64
+        self._offsets, self._micros = _GrowingColumn(self._offset_type), _GrowingColumn(np.int64)
+        self._kinds, self._numbers = _GrowingColumn(np.uint8), _GrowingColumn(np.uint8)
+        self._surplus_rows, self._surpluses = [_ZERO], [_ZERO]
+        self._rows = self._lines = self._surplus = 0
+        self._inside_line = self._inside_record = False
+        self._is_ascii = True
+
+    def add(self, offset: int, data: bytes, length: int) -> None:
+        """`data` goes on for PADDING bytes after the block."""
+        buffer, first_line = np.frombuffer(data, np.uint8), self._lines + self._inside_line
+        self._is_ascii = self._is_ascii and bool(buffer.max() < 128)
+        starts, ends, lines = self._split(data, buffer, length)
+        stamps = self._stamps.read(data, buffer, starts, ends) if self._stamps else None
+        share, rows = (offset + length) / self._size, _ALL
+        if stamps and np.count_nonzero(stamps.kinds) == len(starts):
+            self._inside_record |= len(starts) > 0
+        else:
+            is_row = self._rows_among(data, buffer, starts, ends, stamps.kinds != UNSTAMPED if stamps else None)
+            rows = _ALL if is_row.all() else is_row
+        if stamps:
+            self._kinds.extend(stamps.kinds[rows], share)
+            self._micros.extend(stamps.micros[rows], share)
+        if stamps and self._writers:
+            stamped = _ALL if np.count_nonzero(stamps.kinds) == len(starts) else stamps.kinds != UNSTAMPED
+            found = self._writers.read(data, buffer, starts[stamped], ends[stamped], stamps.lengths[stamped])
+            numbers = np.zeros(len(starts), np.min_scalar_type(len(self._writers.writers)))
+            numbers[stamped] = found
+            self._numbers.extend(numbers[rows], share)
+        offsets: Column = starts[rows].astype(self._offset_type)
+        offsets += offset
+        self._offsets.extend(offsets, share)
+        if lines is None and rows is _ALL and first_line - self._rows == self._surplus:
+            self._rows += len(starts)
+        else:
+            self._note_lines((np.arange(len(starts)) + first_line if lines is None else lines)[rows])
+
+    def _split(self, data: bytes, buffer: Bytes, length: int) -> tuple[Integers, Integers, Integers | None]:
+        """Where the block's lines start and end, and their 0-based numbers unless they simply count on."""
+        newlines, lines = _newlines(buffer[:length]), None
+        ends = newlines if data[length - 1] == _NEWLINE else np.append(newlines, length)
+        starts = np.zeros(len(ends), np.int64)
+        np.add(ends[:-1], 1, out=starts[1:])
+        skipped = int(self._inside_line)
+        if data.find(0, 0, length) >= 0:
+            # A crashed writer leaves NULs, and the next record follows them without a newline.
+            edges = np.flatnonzero(np.diff(buffer[:length] == 0, prepend=False, append=False))
+            starts, ends = np.sort(np.append(starts, edges[1::2])), np.sort(np.append(ends, edges[::2]))
+            lines = newlines.searchsorted(starts[skipped:]) + self._lines
+        self._lines += len(newlines)
+        self._inside_line = data[length - 1] not in (_NEWLINE, 0)
+        return starts[skipped:], ends[skipped:], lines
+
+    def _rows_among(self, data: bytes, buffer: Bytes, starts: Integers, ends: Integers, stamped: Mask | None) -> Mask:
+        """The lines that are neither blank nor further lines of a record."""
+        first = buffer.take(starts)
+        indented = (first == _SPACE) | (first == _TAB)
+        blank: Mask = (starts == ends) | ((first == _RETURN) & (starts + 1 == ends))
+        (lines,) = indented.nonzero()
+        lines = lines[(buffer[ends[lines] - 1] <= _SPACE) & (buffer[(starts[lines] + ends[lines]) // 2] <= _SPACE)]
+        blank[[line for line in lines.tolist() if data[starts[line] : ends[line]].isspace()]] = True
+        if self._format is None or stamped is None:
+            return ~blank
+        continues = (indented & self._format.indentation_continues) | blank
+        if self._format.continuation:
+            for line in np.flatnonzero(~(stamped | continues)).tolist():
+                head = data[starts[line] : min(ends[line], starts[line] + STAMP_REACH)]
+                continues[line] = self._format.continues(head.decode("latin-1"))
+        # Such a line continues a record only if no other text stands between them.
+        in_record = fill_forward(np.append(self._inside_record, stamped), np.append(True, ~continues))
+        self._inside_record = bool(in_record[-1])
+        is_row: Mask = ~(blank | (continues & in_record[1:]))
+        return is_row
+
+    def _note_lines(self, lines: Integers) -> None:
+        rows = np.arange(len(lines)) + self._rows
+        surpluses = lines - rows
+        changed = np.diff(surpluses, prepend=self._surplus) != 0
+        self._surplus_rows.append(rows[changed])
+        self._surpluses.append(surpluses[changed])
+        self._rows += len(lines)
+        self._surplus = int(surpluses[-1]) if len(lines) else self._surplus
+
+    def finish(self) -> Index:
+        offsets, micros, numbers = self._offsets.finish(), self._micros.finish(), self._numbers.finish()
+        kinds = self._kinds.finish() if self._format else np.zeros(len(offsets), np.uint8)
+        if self._format and np.count_nonzero(kinds) < len(kinds):
+            stamped = kinds != UNSTAMPED
+            micros = fill_forward(micros, stamped) if stamped.any() else micros * 0
+            numbers = fill_forward(numbers, stamped) if self._writers else numbers
+        writers: list[Writer] = self._writers.writers if self._writers else [(None, None)]
+        is_one_writer = not len(numbers) or numbers.min() == numbers.max()
+        return Index(
+            offsets=offsets,
+            micros=micros if self._format else np.broadcast_to(np.int64(0), len(kinds)),
+            kinds=kinds,
+            stamp_kinds=self._stamps.kinds if self._stamps else [None],
+            writer_numbers=None if is_one_writer else numbers,
+            writers=[writers[numbers[0] if len(numbers) else 0]] if is_one_writer else writers,
+            surplus_rows=np.concatenate(self._surplus_rows) if len(self._surpluses) > 1 else _ZERO,
+            surpluses=np.concatenate(self._surpluses) if len(self._surpluses) > 1 else _ZERO,
+            is_ascii=self._is_ascii,
+        )

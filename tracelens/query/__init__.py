@@ -1,0 +1,1 @@
+"""Filters, the part of a bundle that they select, and what is new while following."""

@@ -1,0 +1,113 @@
+"""The part of a bundle that a selection leaves."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from tracelens.diagnosis.analysis import Analysis
+from tracelens.diagnosis.finding import Finding
+from tracelens.diagnosis.old.clues import Clue
+from tracelens.diagnosis.old.joining import hosts_of
+from tracelens.diagnosis.signals import SignalMention
+from tracelens.diagnosis.stacks import Stack
+from tracelens.index.arrays import Mask
+from tracelens.index.stream import Row
+from tracelens.options import Selection
+from tracelens.progress import Reporter
+from tracelens.query.conditions import Subject
+from tracelens.query.filtering import condition_of
+
+
+def _subject(pieces: Sequence[Sequence[Row]], clues: Sequence[Clue]) -> Subject:
+    def with_rows(rows: Sequence[Row]) -> Subject:
+        writers, daemons = zip(*(stream.writer(number) for stream, number in rows), strict=True)
+        return Subject(rows, hosts or writers, [*programs, *daemons], jobs, signals, split)
+
+    def split() -> Iterator[Subject]:
+        return (replace(with_rows(rows), pieces=None) for rows in pieces)
+
+    hosts, jobs = [host for clue in clues for host in hosts_of(clue)], [job for clue in clues for job in clue.jobs]
+    programs = [clue.program for clue in clues]
+    told = (clue.stack.signal if clue.stack else clue.seen and clue.seen.fact.signal for clue in clues)
+    signals = [spelling for signal in told if signal for spelling in (signal.name, signal.number)]
+    return with_rows([row for rows in pieces for row in rows])
+
+
+class Scope:
+    def __init__(self, analysis: Analysis, selection: Selection, report: Reporter) -> None:
+        self._analysis, self._ids, self._report = analysis, analysis.corpus.ids, report
+        self.selection, self._condition = selection, condition_of(selection)
+        self.is_everything = not self._condition.parts
+
+    @cached_property
+    def matching(self) -> Mask | None:
+        """None stands for all rows."""
+        if self.is_everything:
+            return None
+        return self._condition.rows(self._analysis, np.ones(len(self._ids), bool), self._report)
+
+    @cached_property
+    def rows(self) -> Mask | None:
+        """The matching ones with their context, which is counted in their own file as grep does."""
+        matching, reach = self.matching, self.selection.context
+        if matching is None or not reach:
+            return matching
+        mask = matching.copy()
+        for span in map(self._ids.span, self._ids.streams):
+            own, covered = mask[span], 0
+            while covered < min(reach, len(own)):
+                step = min(covered + 1, reach - covered, len(own) - 1) or 1
+                before = own.copy()
+                own[step:] |= before[:-step]
+                own[:-step] |= before[step:]
+                covered += step
+        return mask
+
+    def _holds(self, subject: Subject) -> bool:
+        return self._condition.holds(self._analysis, subject)
+
+    @cached_property
+    def stacks(self) -> list[Stack]:
+        return [
+            stack
+            for stack in self._analysis.stacks
+            if self.is_everything or self._holds(Subject(stack.rows, [stack.host], [stack.program]))
+        ]
+
+    def signals(self) -> Iterator[SignalMention]:
+        for mention in self._analysis.signals(self._condition.skimmed(self._analysis, self._report)):
+            jobs = [mention.job] if mention.job else []
+            if self._holds(Subject([mention.row], [mention.host], [mention.daemon], jobs, [mention.name])):
+                yield mention
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        """Incidents are selected before they are grouped, so one job of a thousand gets a finding of its own."""
+        analysis = self._analysis
+        if self.is_everything:
+            return analysis.findings
+
+        def rows_of(clues: Sequence[Clue]) -> list[Sequence[Row]]:
+            return [clue.stack.rows if clue.stack else [clue.row] for clue in clues]
+
+        incidents = [each for each in analysis.incidents if self._holds(_subject(rows_of(each.clues), each.clues))]
+        skews = [
+            skew
+            for skew in analysis.skews
+            if self._holds(_subject([[skew.proof.first.row, skew.proof.second.row]], ()))
+        ]
+        if len(incidents) == len(analysis.incidents) and len(skews) == len(analysis.skews):
+            return analysis.findings
+        return analysis.findings_of(incidents, skews)
+
+    def why_empty(self) -> str:
+        if self.is_everything:
+            return "The bundle holds no text."
+        parts = self._condition.parts
+        for part in parts:
+            if len(parts) == 1 or not part.rows(self._analysis, np.ones(len(self._ids), bool), self._report).any():
+                instead = part.alternatives(self._analysis)
+                return f"No row matches {part.text}" + (f": {instead}." if instead else ".")
+        return f"No row matches all of these, though some match each: {', '.join(part.text for part in parts)}."

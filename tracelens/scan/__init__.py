@@ -1,0 +1,1 @@
+"""Passes over indexed text: the triggers of signatures, and search."""

@@ -1,0 +1,137 @@
+"""How one row of the timeline reads: its time, its mark, and what there is to explain about it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from tracelens.diagnosis.observations import jobs_of_row, observe_row
+from tracelens.diagnosis.signals import SignalMention, mention_in, mentions_in_arguments
+from tracelens.diagnosis.stacks import Stack
+from tracelens.index.moments import Zone, format_duration, format_offset
+from tracelens.index.stream import LONGEST_ROW, Row
+from tracelens.parsers.records import Level
+from tracelens.parsers.signatures import SignalRole
+from tracelens.parsers.stacks.traces import Occasion
+from tracelens.parsers.stamps import SECOND
+from tracelens.timeline.corpus import Corpus
+from tracelens.timeline.lanes import Lane, short_program, writer_lane
+from tracelens.timeline.merge import Arrangement
+
+
+class Mark(Enum):
+    SENT = auto()
+    RECEIVED = auto()
+    DIED = auto()
+    CRASH_STACK = auto()
+    STACK = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class RowView:
+    row: Row
+    lane: Lane  # of its own host and daemon, however the timeline view groups them
+    line: int
+    level: Level | None  # None: no record, but other text
+    mark: Mark | None
+    label: str  # what the mark stands for
+    message: str
+    text: str  # as written, header and all
+    notes: tuple[str, ...]  # what its signals and statuses mean
+    assumed: tuple[str, ...]
+    stacks: tuple[Stack, ...]
+    job: str | None
+    mention: SignalMention | None
+
+    @property
+    def place(self) -> str:
+        return f"{self.row.stream.file.name}:{self.line}"
+
+
+_ROLE_MARKS = {SignalRole.SENT: Mark.SENT, SignalRole.RECEIVED: Mark.RECEIVED, SignalRole.DIED: Mark.DIED}
+
+
+def view_row(corpus: Corpus, row: Row, arrangement: Arrangement, stacks: Sequence[Stack]) -> RowView:
+    stream, number = row
+    parsed = stream.record(number)
+    observations = observe_row(corpus, row)
+    mentions = [mention for seen in observations if (mention := mention_in(corpus, seen))]
+    statuses = [seen.fact.explanation for seen in observations if seen.fact.explanation and not seen.fact.role]
+    mark, label = (_ROLE_MARKS[mentions[0].role], _signal_label(mentions[0])) if mentions else (None, "")
+    text = stream.text(number)
+    message = parsed[1].message if parsed else text
+    if stacks:
+        is_death = any(stack.trace.occasion is Occasion.DEATH for stack in stacks)
+        mark, label = Mark.CRASH_STACK if is_death else Mark.STACK, _stack_label(stacks)
+        mentions += [mention for stack in stacks for mention in mentions_in_arguments(corpus, stack)]
+        message = message if parsed else ""
+    if len(text) >= LONGEST_ROW - 4:
+        statuses.append("Only the first MiB of this row is shown; the original has all of it.")
+    instant, assumed = stream.instant(number), [*_zone_notes(row, corpus.axis), *stream.assumed]
+    if instant is not None and (shift := arrangement.shift_of(row)):
+        way = "later" if shift > 0 else "earlier"
+        assumed.insert(
+            0, f"ordered {format_duration(abs(shift) / SECOND)} {way} than written, as its clock is guessed to be off"
+        )
+    elif instant is None and stream in arrangement.places:
+        assumed.insert(0, "it has no times; its place is guessed from the finding that it is part of")
+    return RowView(
+        row,
+        writer_lane(stream, stream.writer(number)),
+        stream.line(number),
+        parsed[1].level if parsed else None,
+        mark,
+        label,
+        message,
+        text,
+        notes=(*map(_signal_note, mentions), *statuses),
+        assumed=tuple(assumed),
+        stacks=tuple(stacks),
+        job=next(iter(jobs_of_row(corpus, row, stream.event(number))), None),
+        mention=next(iter(mentions), None),
+    )
+
+
+def _zone_notes(row: Row, axis: Zone) -> list[str]:
+    instant = row.stream.instant(row.number)
+    own = row.stream.utc_offset(row.stream.record_above(row.number))
+    if instant is None or own == (shown := axis.offset_at_instant(instant)):
+        return []
+    return [f"written in UTC{format_offset(own)}; most records are in UTC{format_offset(shown)}"]
+
+
+def _signal_name(mention: SignalMention) -> str:
+    return mention.name or (f"signal {mention.number}" if mention.number else "a signal")
+
+
+def _target(mention: SignalMention) -> str:
+    program = short_program(mention.target_program) if mention.target_program else "pid" if mention.target_pid else ""
+    words = f"{program} {mention.target_pid or ''}".strip()
+    return words or (f"job {mention.job}" if mention.job else "")
+
+
+def _signal_label(mention: SignalMention) -> str:
+    name, target = _signal_name(mention), _target(mention)
+    if mention.exit_code:
+        return f"exit {mention.exit_code} ({name})"
+    if mention.role is SignalRole.RECEIVED:
+        return f"{name} from pid {mention.sender_pid}" if mention.sender_pid else name
+    return f"{name} {'to' if mention.role is SignalRole.SENT else 'ended'} {target}" if target else name
+
+
+def _signal_note(mention: SignalMention) -> str:
+    number = f" ({mention.number})" if mention.name and mention.number else ""
+    verb = {SignalRole.SENT: "sent to", SignalRole.RECEIVED: "received by", SignalRole.DIED: "ended"}[mention.role]
+    target = _target(mention) or "a process"
+    job = f" of job {mention.job}" if mention.job and not target.startswith("job") else ""
+    return f"{_signal_name(mention)}{number} {verb} {target}{job}. {mention.meaning}"
+
+
+def _stack_label(stacks: Sequence[Stack]) -> str:
+    stack = stacks[0]
+    what = stack.trace.title or "stack"
+    if len(stacks) > 1:
+        return f"{len(stacks)} stacks"
+    signal = f"{stack.signal.name} " if stack.signal and stack.signal.name else ""
+    where = f" in {re.sub(r'<.*>', '<>', stack.function)}" if stack.function else ""
+    return f"{signal}{what}{where}, {len(stack.frames)} frame{'s' * (len(stack.frames) != 1)}"
