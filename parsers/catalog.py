@@ -8,11 +8,14 @@ from functools import cached_property
 from itertools import compress
 from typing import NamedTuple
 
+from tracelens.parsers.failures.causes import CAUSE_RULES, CONTEXT_RULES, LOOP_RULE, REVERSED_ORDER
+from tracelens.parsers.job_names import JobNames
 from tracelens.parsers.patterns import needed_words
-from tracelens.parsers.records import STAMP_REACH, Level, LogFormat, Record, System, level_of_message
+from tracelens.parsers.records import STAMP_REACH, Level, LogFormat, Record, level_of_message
 from tracelens.parsers.signals import general_meaning
-from tracelens.parsers.signatures import Signature
+from tracelens.parsers.signatures import TEXT, Signature
 from tracelens.parsers.stamps import Stamp
+from tracelens.parsers.system import System
 from tracelens.parsers.systems import SYSTEMS
 
 # A more specific format may leave this share of the lines to a looser one and still win.
@@ -44,23 +47,50 @@ class Catalog:
     def __init__(self, site_systems: Iterable[System] = ()) -> None:
         self.systems = (*site_systems, *SYSTEMS)
         self.formats = tuple(log_format for system in self.systems for log_format in system.formats)
-        self.signatures = tuple(rule for system in self.systems for rule in system.signatures)
-        self._owners: dict[LogFormat | Signature, System] = {
-            part: system for system in self.systems for parts in (system.formats, system.signatures) for part in parts
-        }
+        self.signatures = tuple(signature for system in self.systems for signature in system.signatures)
+        self.stack_signatures = tuple(signature for system in self.systems for signature in system.stack_signatures)
+        self.cause_rules = (*(rule for system in self.systems for rule in system.cause_rules), *CAUSE_RULES)
+        self.context_rules = (*(rule for system in self.systems for rule in system.context_rules), *CONTEXT_RULES)
+        self.loop_rule, self.reversed_order = LOOP_RULE, REVERSED_ORDER
+        self.job_names = JobNames([system.job_ids for system in self.systems if system.job_ids])
+        self.controllers = frozenset(daemon for system in self.systems for daemon in system.controllers)
+        self.declared_order = {each: number for number, each in enumerate((*self.signatures, *self.stack_signatures))}
+        self._owners: dict[LogFormat | Signature, System] = {}
+        for system in self.systems:
+            self._owners |= dict.fromkeys((*system.formats, *system.signatures, *system.stack_signatures), system)
         self._daemon_systems: dict[str, System | None] = {}
         self._shapes: dict[tuple[str, bytes], tuple[Fit, ...]] = {}
 
     @cached_property
-    def _rule_words(self) -> list[tuple[str, Signature]]:
-        return [(words, rule) for rule in self.signatures for words in needed_words(rule.trigger)]
+    def _trigger_words(self) -> list[tuple[str, Signature]]:
+        return [(words, signature) for signature in self.signatures for words in needed_words(signature.trigger)]
 
-    def rules_triggered(self, text: str) -> list[Signature]:
-        possible = dict.fromkeys([rule for words, rule in self._rule_words if words in text])
-        return [rule for rule in possible if rule.trigger_regex.search(text)]
+    def signatures_triggered(self, text: str) -> list[Signature]:
+        possible = dict.fromkeys([signature for words, signature in self._trigger_words if words in text])
+        return [signature for signature in possible if signature.trigger_regex.search(text)]
 
     def system_of(self, part: LogFormat | Signature) -> System:
         return self._owners[part]
+
+    def system_of_record(self, log_format: LogFormat, daemon: str | None) -> System:
+        """Inside syslog, that of the daemon."""
+        return (daemon and self.system_of_daemon(daemon)) or self.system_of(log_format)
+
+    def applies(self, signature: Signature, log_format: LogFormat | None, daemon: str | None) -> bool:
+        """Whether it may read a record of this format and daemon, or unstamped text."""
+        if log_format is None:
+            return not signature.formats or TEXT in signature.formats
+        own, writers = self.system_of(signature), self.system_of_record(log_format, daemon)
+        if own.job_ids and writers.job_ids and own is not writers:
+            return False
+        if not signature.formats or log_format.name in signature.formats:
+            return True
+        # A daemon's message means the same in syslog as in its own log.
+        is_in_other_log = own is writers and own is not self.system_of(log_format)
+        return is_in_other_log and own.job_ids is not None and signature.formats != (TEXT,)
+
+    def is_launcher(self, program: str) -> bool:
+        return any(system.launchers and re.fullmatch(system.launchers, program) for system in self.systems)
 
     def system_of_daemon(self, daemon: str) -> System | None:
         if daemon not in self._daemon_systems:
@@ -130,16 +160,21 @@ class Catalog:
         if parsed is None:
             return None
         stamp, record = parsed
-        system = (record.daemon and self.system_of_daemon(record.daemon)) or self.system_of(log_format)
-        jobs = tuple(dict.fromkeys((*record.jobs, *system.jobs_in(record.message))))
+        job_ids = self.system_of_record(log_format, record.daemon).job_ids
+        named = job_ids.in_message(record.message) if job_ids else self._jobs_in_other(record)
+        jobs = tuple(dict.fromkeys((*record.jobs, *named)))
         level = record.level or level_of_message(record.message) or Level.INFO
-        return stamp, Record(record.message, record.host, record.daemon, record.pid, level, jobs)
+        return stamp, Record(record.message, record.host, record.daemon, record.pid, level, jobs, record.step)
 
-    def signal_meaning(self, name: str | None, rule: Signature | None, target: str | None) -> str:
+    def _jobs_in_other(self, record: Record) -> list[str]:
+        """The kernel knows a job only by its cgroup."""
+        return self.job_names.in_cgroups(record.message) if record.daemon in (None, "kernel") else []
+
+    def signal_meaning(self, name: str | None, signature: Signature | None, target: str | None) -> str:
         """What the signal means to the program that gets it, which is "" for a job's process."""
-        if rule and rule.meaning:
-            return rule.meaning
-        system = self.system_of_daemon(target) if target else rule and self.system_of(rule)
+        if signature and signature.meaning:
+            return signature.meaning
+        system = self.system_of_daemon(target) if target else signature and self.system_of(signature)
         for (daemons, signal), meaning in system.signal_meanings.items() if system else ():
             if signal == name and re.fullmatch(daemons, target or ""):
                 return meaning

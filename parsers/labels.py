@@ -78,6 +78,10 @@ def label_of_family(line: str, family: str | None) -> Label | None:
     return next((label for label in labels_at_start(line) if label.family == family), None) if family else None
 
 
+def rank_in_label(line: str) -> int | None:
+    return next((label.rank for label in labels_at_start(line) if label.rank is not None), None)
+
+
 def without_rank_label(line: str) -> str:
     labels = (label for label in labels_at_start(line) if label.rank is not None or label.family == "timed mpirun")
     return line[next((label.length for label in labels), 0) :]

@@ -1,21 +1,21 @@
-"""A card describes one job or service with a field on each line, as `qstat -f` and `systemctl status` print it."""
+"""A printout describes one job or service with a field on each line, as `qstat -f` and `systemctl status` print it."""
 
 import re
 from dataclasses import dataclass
 
-# In bytes, to either side of a line. Environments and host lists make cards long.
+# In bytes, to either side of a line. Environments and host lists make printouts long.
 PRINTOUT_REACH = 8 << 10
 
 
 @dataclass(frozen=True, slots=True)
 class Printout:
-    """The regexes' named groups are `job`, `task`, `host`, `other_host`, `pid`, `program` and `when`."""
+    """The regexes' named groups are `job`, `task`, `host`, `other_host`, `pid`, `program`, `owner`, `job_name` and `when`."""
 
     opening: str
     fields: tuple[str, ...]
 
     def values(self, above: str, below: str) -> dict[str, str]:
-        """Of the card that holds the first line of `below`. It ends at an empty line or at the next card."""
+        """Of the printout that holds the first line of `below`. It ends at an empty line or at the next printout."""
         above = re.split(r"\n[ \t\r]*\n", above)[-1]
         text = above + re.split(r"\n[ \t\r]*\n", below, maxsplit=1)[0]
         line_end = len(above) + len(below.partition("\n")[0])

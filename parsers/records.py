@@ -1,12 +1,11 @@
-"""What a log format and a cluster system consist of."""
+"""What a log format consists of."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cache
 
-from tracelens.parsers.signatures import Signature
 from tracelens.parsers.stamps import Stamp, read_stamp
 
 
@@ -28,6 +27,7 @@ class Record:
     pid: int | None = None
     level: Level | None = None
     jobs: tuple[str, ...] = ()
+    step: str | None = None  # of the job that its writer serves
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +77,8 @@ class LogFormat:
     indentation_continues: bool = True
     level_marks: str | None = None  # regex for all that can set a record's level, besides a word such as "error"
     daemon: str | None = None
+    is_any_programs: bool = False  # no daemon's own: a job may write it into its output
+    is_about_other_hosts: bool = False  # its jobs did not run where it is written
     file_daemons: Mapping[str, str] = field(default_factory=dict)  # regex on the path -> daemon
     text_daemons: Mapping[str, str] = field(default_factory=dict)  # regex on the text -> daemon, best first
     samples: Mapping[str, Mapping[str, object]] = field(default_factory=dict)  # line -> what it must read as
@@ -120,25 +122,6 @@ def _first_named(daemons: Mapping[str, str], text: str) -> str | None:
         if match := _compiled(pattern).search(text):
             return (match[1] if daemon == r"\1" else daemon).lower()
     return None
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class System:
-    """One scheduler, runtime or part of the operating system."""
-
-    name: str
-    formats: tuple[LogFormat, ...] = ()
-    signatures: tuple[Signature, ...] = ()
-    daemons: str | None = None  # regex on the names of its programs
-    jobs_in: Callable[[str], Iterable[str]] = lambda message: ()
-    job_id: Callable[[str], str] = str  # an id as written -> as reported
-    program_name: Callable[[str], str] = str  # a program as its rules find it -> as reported
-    many_writers: frozenset[str] = frozenset()  # daemons whose processes share one log
-    controllers: frozenset[str] = frozenset()  # daemons that report on jobs which run on other hosts
-    exit_words: str | None = None  # in the last record that one of its daemons writes
-    job_banners: Mapping[str, str] = field(default_factory=dict)  # daemon that serves one job -> the words that name it
-    advice: Mapping[str, str] = field(default_factory=dict)  # a kind of finding -> what to check next
-    signal_meanings: Mapping[tuple[str, str], str] = field(default_factory=dict)  # (daemon regex, signal) -> text
 
 
 LEVEL_WORDS = {

@@ -1,58 +1,19 @@
-"""Message rules: a trigger finds a line cheaply, and a pattern turns it into a fact."""
+"""A signature says what one wording means: a trigger finds the line cheaply, and a pattern reads it."""
 
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import KW_ONLY, dataclass, field, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import Enum, StrEnum, auto
 from functools import cached_property
 
+from tracelens.parsers.failures.vocabulary import Blame, Circumstance, Confidence, Entity, FailureType, Role, Verdict
 from tracelens.parsers.faults import fault_details
 from tracelens.parsers.printouts import Printout
 from tracelens.parsers.signals import DESCRIPTION_PATTERN, Platform, Signal, identify
+from tracelens.parsers.stacks.shapes import StackInText
 from tracelens.parsers.statuses import Convention
 
-
-class Kind(StrEnum):
-    """What a line says, in words that belong to no scheduler."""
-
-    BANNER = "banner"  # a daemon started and gave its pid
-    CLOCK = "clock"  # a second reading of the record's time
-    ORDER = "order"  # one of two records whose order is known, which bounds the skew of their clocks
-    STARTED = "started"  # ties a pid to its job
-    FINISHED = "finished"  # a job came to its own end
-    SIGNALLED = "signalled"
-    ENDED = "ended"
-    KILL_REQUESTED = "kill-requested"
-    KILLED = "killed"
-    CRASHED = "crashed"
-    HEAP_DAMAGE = "heap-damage"
-    FATAL = "fatal"
-    STUCK = "stuck"
-    OUT_OF_MEMORY = "out-of-memory"
-    LIMIT_HIT = "limit-hit"
-    NODE_LOST = "node-lost"
-    NODE_BACK = "node-back"
-    RESTARTED = "restarted"
-    RESTART_LOOP = "restart-loop"
-    SKEWED = "skewed"
-    DETAIL = "detail"  # says more about an incident, and is none by itself
-    HOST_TROUBLE = "host-trouble"
-
-
-class Use(Enum):
-    """What a signature is for, if it tells of no trouble."""
-
-    BANNER = auto()  # a daemon started and gave its pid
-    CLOCK = auto()  # a second reading of the record's time
-
-
 TEXT = "text"  # the format name of unstamped text
-
-
-class Confidence(StrEnum):
-    CERTAIN = "certain"  # the text says so
-    LIKELY = "likely"
-    POSSIBLE = "possible"
 
 
 class SignalRole(StrEnum):
@@ -61,22 +22,42 @@ class SignalRole(StrEnum):
     DIED = "died"
 
 
+class Use(Enum):
+    """What a signature is for, if it tells of no trouble."""
+
+    BANNER = auto()  # a daemon started and gave its pid
+    CLOCK = auto()  # a second reading of the record's time
+    ORDER = auto()  # one of two records whose order is known, which bounds the skew of their clocks
+    PROCESS_START = auto()  # ties a pid to its job
+    JOB_FACTS = auto()  # gives a job's `nodes`, `owner` or `job_name`
+
+
 class Scan(Enum):
-    """When a rule's trigger is searched for. A routine line must never be a trigger on opening."""
+    """When a trigger is searched for. A routine line must never be a trigger on opening."""
 
     OPENING = auto()
-    SIGNALS = auto()  # when every signal mention is asked for
-    NEARBY = auto()  # in the minutes around an incident, like the signal mentions
+    SIGNALS = auto()  # when every signal mention is asked for, and in the minutes around an incident
+    NEARBY = auto()  # in the minutes around an incident
+    JOB = auto()  # for the jobs that had trouble
     SAMPLE = auto()  # at the head and tail of each log
     ROW = auto()  # only on a row that is being looked at
 
 
+class Sample:
+    """Text as its writer prints it, with the title and the fields that it must give."""
+
+    def __init__(self, text: str, title: str | None = None, **fields: str | int) -> None:
+        self.text, self.title, self.fields = text, title, fields
+
+
 @dataclass(frozen=True, slots=True)
 class Match:
-    rule: "Signature"
-    position: int  # of the match in the text
-    is_wrapped: bool  # the match runs on into the next line
-    role: SignalRole | None = None
+    """What a signature read in one place."""
+
+    signature: "Signature"
+    position: int = 0  # in the text
+    lines: str = ""  # those that it runs over, whole
+    signal_role: SignalRole | None = None
     signal: Signal | None = None
     pid: int | None = None
     sender: int | None = None
@@ -88,20 +69,21 @@ class Match:
     explanation: str | None = None  # of a status, or of the details of a fault
     values: Mapping[str, str] = field(default_factory=dict)  # every named group that matched
 
-    def worded(self, template: str | None) -> str | None:
-        """One of the rule's own sentences, with this line's values in it."""
-        return template and fill(template, self.values)
+    @property
+    def is_wrapped(self) -> bool:
+        return "\n" in self.lines
 
     def in_printout(self, values: dict[str, str]) -> "Match":
         """With what its own line leaves open."""
         if "job" in values and "task" in values:
             values["job"] += "." + values["task"]
-        # Any of a job's nodes may be the one that was lost.
-        if self.rule.kind is Kind.NODE_LOST and "other_host" in values:
+        # Any of a job's nodes may be the one that failed.
+        failure = self.signature.failure
+        if failure and failure.entity is Entity.NODE and "other_host" in values:
             values.pop("host", None)
         return replace(
             self,
-            pid=self.pid or _integer(values.get("pid")),
+            pid=self.pid or integer(values.get("pid")),
             program=self.program or values.get("program"),
             job=self.job or values.get("job"),
             host=self.host or values.get("host"),
@@ -109,21 +91,12 @@ class Match:
         )
 
 
-def fill(template: str, values: Mapping[str, object]) -> str | None:
-    """A [part] is dropped if one of its {values} is missing; if another is missing, there is no sentence."""
-
-    def is_complete(text: str) -> bool:
-        return all(values.get(name) is not None for name in re.findall(r"\{(\w+)\}", text))
-
-    template = re.sub(r"\[([^\]]*)\]", lambda part: part[1] if is_complete(part[1]) else "", template)
-    if not is_complete(template):
-        return None
-    return re.sub(r"\{(\w+)\}", lambda name: " ".join(str(values[name[1]]).split()), template)
-
-
-_FIELDS = {
+_HOST_LIST = r"\w[\w.,\[\]-]{0,2000}(?<![.,])"
+_USER = r"[\w.@-]{1,100}(?<![.])"
+FIELDS = {
     "pid": r"\d{1,9}",
     "sender": r"\d{1,9}",
+    "rank": r"\d{1,7}",
     "number": r"\d{1,4}",
     "signal": r"(?:SIG)?[A-Z][A-Z0-9]{1,7}\b",
     "description": DESCRIPTION_PATTERN,
@@ -131,100 +104,159 @@ _FIELDS = {
     "hex_status": r"[0-9a-fA-F]{1,8}",
     "address": r"(?:0x)?[0-9a-fA-F]{1,16}|\(nil\)",
     "host": r"[\w][\w.-]{0,200}(?<![.])",
+    "hosts": _HOST_LIST,
+    "nodes": _HOST_LIST,  # those of a job, and not where the line's event happened
     "program": r"[^\s:\"'`()\[\]]{1,300}",
     "command": r"[^\]\n]{1,30}?",  # the kernel's name for a task, in which a slash is no path's
     "job": r"\d[\w.+\[\]-]{0,200}(?<![.])",
-    "hosts": r"\w[\w.,\[\]-]{0,2000}(?<![.,])",
-    "user": r"[\w.@-]{1,100}(?<![.])",
+    "user": _USER,  # who acted
+    "owner": _USER,  # whose job it is
+    "reason": r"[^\n]{1,500}",  # what the title quotes
 }
+_PIECE_OF_PATTERN = re.compile(r"\\.|\[(?:\\.|[^\]\\])*\]|\{(\w+)\}| \??")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Signature:
-    """In `pattern`, a blank matches any run of blanks, and `{pid}` and the like are named fields.
+    """Where several lines tell of one failure equally well, the signature that is declared first gives the title."""
 
-    `trigger` is a regex for Hyperscan; the closer to a literal, the faster. `sample` is a message that must fire it.
-    """
-
-    kind: Kind
-    trigger: str
-    pattern: str
-    sample: str
-    _: KW_ONLY
-    role: SignalRole | None = None
-    signal: str | None = None  # implied by the wording
-    status: Convention | None = None
-    about_writer: bool = False  # the process in question is the one that wrote the line
+    id: str  # in users' scripts, so it never changes
+    trigger: str = ""  # a regex for Hyperscan; the closer to a literal, the faster
+    pattern: str = ""  # a regex in which a blank matches any run of blanks, and `{pid}` is one of the FIELDS
+    samples: Sequence[Sample]
+    near_misses: Sequence[str]  # look alike, and must not match
     scan: Scan = Scan.OPENING
     formats: tuple[str, ...] = ()  # where the wording alone is not distinctive
-    meaning: str | None = None  # replaces the signal's usual meaning
-    says: str | None = None  # completes "job 7 ..."; a template for fill()
-    advice: str | None = None  # what to check next
-    confidence: Confidence = Confidence.CERTAIN
-    routine_signals: tuple[str, ...] = ()  # a death by one of these is how such a process is normally stopped
-    may_be_cleanup: bool = False  # it is routine once the job has finished
-    is_fallback: bool = False  # a common wording, which counts only where no other rule reads a signal
     printout: Printout | None = None  # in unstamped text, the lines around it say whose it is
-    order: tuple[str, bool] | None = None  # the pair's name, and whether this is its later record
 
-    @property
-    def use(self) -> Use | None:
-        return {Kind.BANNER: Use.BANNER, Kind.CLOCK: Use.CLOCK}.get(self.kind)
+    # What the line shows.
+    failure: FailureType | None = None
+    role: Role = Role.REASON
+    circumstance: Circumstance | None = None  # makes it context
+    table: Callable[[Match], Verdict | None] | None = None  # where a value decides the failure and the role
+    use: Use | None = None
+    order: tuple[str, bool] | None = None  # for Use.ORDER: the pair's name, and whether this is its later record
+    confidence: Confidence = Confidence.CERTAIN
+    blame: Blame | None = None
+    says: str | None = None  # completes "job 7 ..."; a template
+    advice: str | None = None
+
+    # What it says about a signal.
+    signal_role: SignalRole | None = None
+    signal: str | None = None  # implied by the wording
+    status: Convention | None = None
+    meaning: str | None = None  # replaces the signal's usual meaning
+    routine_signals: tuple[str, ...] = ()  # a death by one of these is how such a process is normally stopped
+
+    about_writer: bool = False  # the process in question is the one that wrote the line
+    is_second_hand: bool = False  # its pid or stack is a parent's or a launcher's, and not the failed process's
+    may_be_cleanup: bool = False  # it is routine once the job has finished
+    is_fallback: bool = False  # a common wording, which counts only where no other signature reads a signal
+    is_collective: bool = False  # all the processes that show it are in one incident
 
     @property
     def reports_an_end(self) -> bool:
-        return self.kind is Kind.ENDED
+        """A parent or a controller tells how another process ended."""
+        return self.failure is None and (self.status is not None or self.signal_role is SignalRole.DIED)
 
     @cached_property
     def regex(self) -> re.Pattern[str]:
         def expand(piece: re.Match[str]) -> str:
-            if piece[1] in _FIELDS:
-                return f"(?P<{piece[1]}>{_FIELDS[piece[1]]})"
+            if piece[1] in FIELDS:
+                return f"(?P<{piece[1]}>{FIELDS[piece[1]]})"
             return {" ": r"\s+", " ?": r"\s*"}.get(piece[0], piece[0])
 
-        return re.compile(re.sub(r"\\.|\[(?:\\.|[^\]\\])*\]|\{(\w+)\}| \??", expand, self.pattern), re.M)
+        return re.compile(_PIECE_OF_PATTERN.sub(expand, self.pattern), re.M)
 
     @cached_property
     def trigger_regex(self) -> re.Pattern[str]:
         return re.compile(self.trigger, re.M)
 
-    def facts_in(self, text: str, platform: Platform | None) -> Iterator[Match]:
-        for match in self.regex.finditer(text):
-            values = {name: value for name, value in match.groupdict().items() if value is not None}
-            yield self._fact(match, values, platform)
+    @cached_property
+    def _own_verdict(self) -> Verdict | None:
+        if self.use or not (self.failure or self.circumstance):
+            return None
+        return Verdict(
+            failure=self.failure,
+            circumstance=self.circumstance,
+            role=Role.CONTEXT if self.circumstance else self.role,
+            confidence=self.confidence,
+            blame=self.blame,
+            says=self.says,
+            advice=self.advice,
+        )
 
-    def _fact(self, match: re.Match[str], values: dict[str, str], platform: Platform | None) -> Match:
-        role, number, ending = self.role, _integer(values.get("number")), None
-        status = int(values["hex_status"], 16) if "hex_status" in values else _integer(values.get("status"))
+    def verdict_on(self, match: Match) -> Verdict | None:
+        if self.table is None:
+            return self._own_verdict
+        verdict = self.table(match)
+        if verdict is None:
+            return None
+        return replace(
+            verdict,
+            confidence=max(verdict.confidence, self.confidence, key=list(Confidence).index),
+            blame=verdict.blame or self.blame,
+            says=verdict.says or self.says,
+            advice=verdict.advice or self.advice,
+        )
+
+    def matches_in(self, text: str, platform: Platform | None) -> Iterator[Match]:
+        for found in self.regex.finditer(text):
+            values = {name: value for name, value in found.groupdict().items() if value is not None}
+            yield self._match(found, values, platform)
+
+    def _match(self, found: re.Match[str], values: dict[str, str], platform: Platform | None) -> Match:
+        signal_role, number, ending = self.signal_role, integer(values.get("number")), None
+        status = int(values["hex_status"], 16) if "hex_status" in values else integer(values.get("status"))
         if self.status and status is not None:
             ending = self.status(status)
-            role, number = SignalRole.DIED, ending.signal_number
+            signal_role, number = SignalRole.DIED, ending.signal_number
         word = self.signal or values.get("signal") or values.get("description") or values.get("word")
         signal = identify(word, number, platform)
-        # A rule may stand for a signal that the text does not pin down, but only if it says what it means.
+        # A signature may stand for a signal that the text does not pin down, but only if it says what it means.
         if signal is None and (word or number is not None or not self.meaning or ending):
-            role = None
+            signal_role = None
         # The sender and the fault address share their bytes in siginfo_t; si_code says which of them is real.
-        if (si_code := _integer(values.get("si_code"))) is not None:
+        if (si_code := integer(values.get("si_code"))) is not None:
             values.pop("sender" if si_code > 0 else "address", None)
-        details = fault_details(signal.name if signal else None, values)
+        if ending:
+            explanation = ending.explanation
+        else:
+            explanation = " ".join(fault_details(signal.name if signal else None, values))
         return Match(
             self,
-            match.start(),
-            "\n" in match[0],
-            role,
+            found.start(),
+            _whole_lines(found),
+            signal_role,
             signal,
-            pid=_integer(values.get("pid")) or None,  # mpirun prints PID 0 for "unknown"
-            sender=_integer(values.get("sender")) or None,
+            pid=integer(values.get("pid")) or None,  # a launcher may print 0 for "unknown"
+            sender=integer(values.get("sender")) or None,
             program=values.get("command") or values.get("program", "").rpartition("/")[2] or None,
             job=values.get("job"),
             host=values.get("host") or values.get("hosts"),
             exit_code=ending.exit_code if ending else None,
             is_failure=bool(ending and ending.exit_code and not ending.is_routine),
-            explanation=" ".join([ending.explanation] if ending else details) or None,
+            explanation=explanation or None,
             values=values,
         )
 
 
-def _integer(text: str | None) -> int | None:
+@dataclass(frozen=True, eq=False, kw_only=True)
+class StackSignature(Signature):
+    """What a stack shows by itself. The first that applies is taken; `pattern`, if given, must be in its title."""
+
+    applies: Callable[[StackInText], bool]
+
+
+# A flattened paste is one line of any length.
+_LINE_REACH = 200
+
+
+def _whole_lines(found: re.Match[str]) -> str:
+    text, start, end = found.string, found.start(), found.end()
+    before = text[max(start - _LINE_REACH, 0) : start].rpartition("\n")[2]
+    return before + found[0] + text[end : end + _LINE_REACH].partition("\n")[0]
+
+
+def integer(text: str | None) -> int | None:
     return int(text) if text and re.fullmatch(r"-?\d{1,18}", text) else None

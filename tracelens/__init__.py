@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from tracelens.api import Bundle, open_bundle
     from tracelens.errors import TracelensError
-    from tracelens.values import Event, Evidence, FileInfo, Finding, Frame, InlinedCall, Signal, Stack
+    from tracelens.values import Effect, Event, Evidence, FileInfo, Finding, Frame, InlinedCall, Signal, Stack
 
 __version__ = "0.1.0"
 __all__ = [
     "Bundle",
+    "Effect",
     "Event",
     "Evidence",
     "FileInfo",

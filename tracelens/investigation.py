@@ -190,7 +190,14 @@ class Investigation:
 
     def finding_of(self, stack: Stack) -> Finding | None:
         findings = self._analysis.findings
-        return next((found for found in findings if any(piece.row == stack.row for piece in found.evidence)), None)
+        return next(
+            (
+                found
+                for found in findings
+                if stack.row in found.rows or any(piece.row == stack.row for piece in found.evidence)
+            ),
+            None,
+        )
 
     def chain(self, row: Row) -> list[Evidence]:
         """The signal chain that a row is part of, from whoever asked to whoever died."""

@@ -86,6 +86,21 @@ class Evidence:
     file: str
     line: int
     why: str
+    text: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Effect:
+    """A failure that followed from a finding's. Its `confidence` is that of the link."""
+
+    file: str
+    line: int
+    kind: str
+    title: str
+    host: str | None
+    job: str | None
+    time: str | None
+    confidence: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -108,6 +123,12 @@ class Finding:
     evidence: tuple[Evidence, ...]
     unknown: tuple[str, ...]
     next: tuple[str, ...]
+    effects: tuple[Effect, ...] = ()
+    blame: str | None = None
+    rank: int | None = None
+    user: str | None = None
+    signature: str | None = None
+    last_time: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

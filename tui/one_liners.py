@@ -3,8 +3,8 @@
 from rich.text import Text
 
 from tracelens.diagnosis.finding import Finding
+from tracelens.parsers.failures.vocabulary import Confidence
 from tracelens.parsers.records import Level
-from tracelens.parsers.signatures import Confidence
 from tracelens.parsers.text import visible
 from tracelens.tui.styles import ALARM, DIM, KEY, PLACE, SIGNAL, TITLE, literal
 from tracelens.views.rows import Mark, RowView

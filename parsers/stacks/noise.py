@@ -96,6 +96,7 @@ def interrupted_frame(trace: Trace, signal: str | None) -> int:
     return 0
 
 
-def classify(trace: Trace, signal: str | None) -> tuple[Noise | None, ...]:
-    interrupted = interrupted_frame(trace, signal)
-    return tuple(Noise.HANDLER if index < interrupted else noise_of(frame) for index, frame in enumerate(trace.frames))
+def classify(trace: Trace, handler_frames: int) -> tuple[Noise | None, ...]:
+    return tuple(
+        Noise.HANDLER if index < handler_frames else noise_of(frame) for index, frame in enumerate(trace.frames)
+    )

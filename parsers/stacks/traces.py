@@ -57,6 +57,7 @@ class Occasion(StrEnum):
     """Why the trace was printed."""
 
     DEATH = "death"  # the process was dying
+    EXCEPTION = "exception"  # nothing in the text says that it was caught
     SNAPSHOT = "snapshot"  # someone looked, or the text does not say
     REMARK = "remark"  # a diagnostic, or the history of a block of memory
 
@@ -69,6 +70,8 @@ class Trace:
     end: int
     occasion: Occasion = Occasion.SNAPSHOT
     title: str | None = None  # the writer's own word for it: "freed by"
+    title_position: int | None = None  # where the title is a line of its own below the frames
+    earlier_title: str | None = None  # of the first exception in the chain that this one ends
     program: str | None = None
     pid: int | None = None
     host: str | None = None

@@ -3,8 +3,9 @@
 from dataclasses import replace
 
 from tracelens.parsers.patterns import lazy
-from tracelens.parsers.records import Fields, LogFormat, Record, System, WriterKey, level_named, plain_record
+from tracelens.parsers.records import Fields, LogFormat, Record, WriterKey, level_named, plain_record
 from tracelens.parsers.stamps import stamp_pattern
+from tracelens.parsers.system import System
 
 _ISO = r"%Y[-/]%m[-/]%d[T _]%T(?: ?%z)?"
 _EPOCH_MILLISECONDS = r"(?P<epoch>\d{10})(?P<fraction>\d{3})"
@@ -18,6 +19,7 @@ def _read_record(fields: Fields, message: str) -> Record:
 
 UCX_LOG = LogFormat(
     name="generic",
+    is_any_programs=True,
     stamps=(stamp_pattern(r"\[%s\] "),),
     header=lazy(r"\[(?P<host>[\w.-]{1,100}): ?(?P<pid>\d{1,9}) *:[\w ]+\] +"),
     read=_read_record,
@@ -32,6 +34,7 @@ UCX_LOG = LogFormat(
 )
 LOG = LogFormat(
     name="generic",
+    is_any_programs=True,
     loose=True,
     stamps=(
         stamp_pattern(rf"\[{_ISO}\]"),

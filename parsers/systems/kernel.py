@@ -1,12 +1,20 @@
 """The Linux kernel: dmesg, and the same messages inside syslog."""
 
+import re
+
+from tracelens.parsers.failures import types
+from tracelens.parsers.failures.endings import (
+    OTHER_CPU,
+)
+from tracelens.parsers.failures.vocabulary import Blame, Role, Verdict
 from tracelens.parsers.patterns import lazy
-from tracelens.parsers.records import LogFormat, System
-from tracelens.parsers.signatures import Kind, Scan, SignalRole, Signature
+from tracelens.parsers.records import LogFormat
+from tracelens.parsers.signatures import Match, Sample, Scan, SignalRole, Signature, StackSignature, Use
+from tracelens.parsers.stacks.traces import Occasion
 from tracelens.parsers.stamps import stamp_pattern
+from tracelens.parsers.system import System
 
 _LEVEL = r"(?:<\d>|kern *:(?P<level>\w+) *: )?"
-_JOB_CGROUP = lazy(r"/(?:job_|jobid/|torque/)(\d{1,12})\b")
 _CALLER = lazy(r"(?:\[ *[TC]\d+\] ?)?")
 
 DMESG = LogFormat(
@@ -32,78 +40,263 @@ DMESG = LogFormat(
 
 _PROCESS = r"(?P<program>[^\s\[\]]{1,16})\[{pid}\]:?"
 _WHERE = r"(?: in (?P<module>[^\s\[]{1,100}))?"
-# ruff: noqa: E501
-# fmt: off
-_RULES = (
-    Signature(Kind.CLOCK, r"\[ *[0-9]+\.[0-9]{6}\] ", r"^\[ ?(?P<uptime>\d{1,9}\.\d{6})\]", "[  812.004512] eth0: link up",
-         scan=Scan.SAMPLE, formats=("syslog",)),
-    Signature(Kind.CLOCK, " Uptime=", r"\bUptime=(?P<uptime>\d{1,9})\b", "CPUs=8 Memory=64000 TmpDisk=100 Uptime=812"),
-    Signature(Kind.CLOCK, "setting system clock", r"setting system clock to [^(]{1,40}\((?P<when>\d{10})\)",
-         "rtc_cmos 00:00: setting system clock to 2023-11-14T22:13:20 UTC (1700000000)", formats=("kernel",)),
-    Signature(Kind.CLOCK, r"audit\(1", r"\baudit\((?P<when>\d{10}\.\d+):",
-         "audit: type=1400 audit(1700000000.250:7): denied", scan=Scan.SAMPLE, formats=("kernel",)),
 
-    Signature(Kind.CRASHED, "segfault at ",
-         _PROCESS + r" segfault at {address} r?ip \w+ r?sp \w+ error (?P<page_fault>[0-9a-f]{1,4})\b" + _WHERE,
-         "sim[4410]: segfault at 8 ip 0000000000401136 sp 00007ffc0000 error 6 in sim[401000+1000]",
-         role=SignalRole.DIED, signal="SIGSEGV"),
-    Signature(Kind.CRASHED, "general protection", _PROCESS + r" general protection(?: fault)? r?ip:\S+ \S+ \S+" + _WHERE,
-         "traps: sim[4410] general protection fault ip:401136 sp:7ffc0000 error:0 in sim[401000+1000]",
-         role=SignalRole.DIED, signal="SIGSEGV"),
-    Signature(Kind.CRASHED, "trap divide error", _PROCESS + r" trap divide error(?: r?ip:\S+ \S+ \S+)?" + _WHERE,
-         "traps: sim[4410] trap divide error ip:401136 sp:7ffc0000 error:0", role=SignalRole.DIED, signal="SIGFPE"),
-    Signature(Kind.CRASHED, "trap invalid opcode", _PROCESS + r" trap invalid opcode(?: r?ip:\S+ \S+ \S+)?" + _WHERE,
-         "traps: sim[4410] trap invalid opcode ip:401136 sp:7ffc0000 error:0", role=SignalRole.DIED, signal="SIGILL"),
-    Signature(Kind.OUT_OF_MEMORY, "Killed process ",
-         r"(?:(?P<cgroup>cgroup) out of memory: )?Killed process {pid},? (?:UID \d+, )?\((?P<program>[^)\n]{1,20})\)"
-         r"(?:[^\n]{0,60}?anon-rss:(?P<kilobytes>\d{1,12})kB)?",
-         "Out of memory: Killed process 4410 (sim) total-vm:900kB, anon-rss:800kB", role=SignalRole.DIED, signal="SIGKILL",
-         meaning="The kernel's OOM killer ended it to free memory.",
-         says="was killed by the kernel's OOM killer[ at its {cgroup}'s limit][, holding {kilobytes} kB]"),
 
-    Signature(Kind.OUT_OF_MEMORY, "oom-kill:constraint",
-         r"oom-kill:constraint=(?:[^\n]*?task_memcg=\S*?(?:job_|jobid/|"
-         r"torque/){job}(?=[/,]))?[^\n]*?,task=(?P<program>[^,]+),pid={pid}",
-         "oom-kill:constraint=CONSTRAINT_MEMCG,task_memcg=/slurm/uid_1/job_43/step_0,task=sim,pid=4410,uid=1",
-         says="was chosen by the OOM killer"),
-    Signature(Kind.OUT_OF_MEMORY, "Kill process ", r"ut of memory: Kill process {pid} \((?P<program>[^)\n]{1,20})\)",
-         "Out of memory: Kill process 4410 (sim) score 900 or sacrifice child", says="was chosen by the OOM killer"),
-    Signature(Kind.STUCK, "blocked for more than",
-         r"task {command}:{pid} blocked for more than (?P<seconds>\d+) seconds",
-         "INFO: task sim:4410 blocked for more than 120 seconds.",
-         says="was blocked in the kernel for more than {seconds} s",
-         advice="The call trace names the file system or lock. `echo w > /proc/sysrq-trigger` lists every "
-         "blocked task."),
-    Signature(Kind.STUCK, "soft lockup",
-         r"soft lockup - CPU#\d+ stuck for (?P<seconds>\d+)s! \[{command}:{pid}\]",
-         "watchdog: BUG: soft lockup - CPU#3 stuck for 22s! [sim:4410]",
-         says="kept a CPU busy in the kernel for {seconds} s"),
-    Signature(Kind.CRASHED, "Kernel panic - ", r"(?P<program>Kernel) panic - not syncing: (?P<detail>[^\n]{1,100})",
-         "Kernel panic - not syncing: Fatal exception", says="panicked: {detail}"),
+def _by_panic_reason(match: Match) -> Verdict:
+    """With softlockup_panic or hung_task_panic set, a panic is only how a hang ends."""
+    is_for_a_hang = re.search("lockup|LOCKUP|hung", match.values["reason"])
+    return Verdict(failure=types.KERNEL_CRASH, role=Role.WAY_OUT if is_for_a_hang else Role.REASON)
 
-    Signature(Kind.HOST_TROUBLE, "invoked oom-killer", r"(?P<detail>\S+) invoked oom-killer",
-         "sim invoked oom-killer: order=0", scan=Scan.NEARBY, says="{detail} asked for memory that was not there"),
-    Signature(Kind.HOST_TROUBLE, "nfs: server", r"nfs: server (?P<detail>\S+) not responding",
-         "nfs: server fs1 not responding, timed out", scan=Scan.NEARBY,
-         says="the NFS server {detail} was not responding"),
-    Signature(Kind.HOST_TROUBLE, "Stale (?:NFS )?file", r"Stale (?:NFS )?file handle", "open: Stale file handle",
-         scan=Scan.NEARBY, says="an NFS file handle had gone stale"),
-    Signature(Kind.HOST_TROUBLE, "No space left|quota exceeded", r"(?P<detail>No space left on device|Disk quota exceeded)",
-         "write: No space left on device", scan=Scan.NEARBY, says="a disk was full ({detail})"),
-    Signature(Kind.HOST_TROUBLE, "Hardware Error|Machine [Cc]heck|EDAC ",
-         r"\A[^\n]*?(?:Hardware Error|Machine [Cc]heck (?:Exc|ev)|EDAC .*\b[CU]E\b)",
-         "mce: [Hardware Error]: Machine check events logged", scan=Scan.NEARBY,
-         says="the hardware reported a machine check"),
-    Signature(Kind.HOST_TROUBLE, "I/O error|-fs error|Remounting filesystem",
-         r"\A[^\n]*?(?:I/O error|-fs error|Remounting filesystem read-only)",
-         "blk_update_request: I/O error, dev sda, sector 8", scan=Scan.NEARBY, says="a disk or file system failed"),
-    Signature(Kind.HOST_TROUBLE, "LustreError|was evicted by", r"\A[^\n]*?(?:LustreError|was evicted by)",
-         "LustreError: 11-0: operation ost_write failed", scan=Scan.NEARBY, says="Lustre reported an error"),
-    Signature(Kind.HOST_TROUBLE, "[Ll]ink (?:is )?[Dd]own", r"[Ll]ink (?:is )?[Dd]own", "eth0: NIC Link is Down",
-         scan=Scan.NEARBY, says="a network link went down"),
-    Signature(Kind.HOST_TROUBLE, "NVRM: Xid", r"NVRM: Xid \([^)]*\): (?P<detail>\d+)",
-         "NVRM: Xid (PCI:0000:3b:00): 79, GPU has fallen off", scan=Scan.NEARBY, says="a GPU reported Xid {detail}"),
+
+_SIGNATURES = (
+    Signature(
+        id="kernel.uptime",
+        use=Use.CLOCK,
+        scan=Scan.SAMPLE,
+        trigger=r"\[ *[0-9]+\.[0-9]{6}\] ",
+        pattern=r"^\[ ?(?P<uptime>\d{1,9}\.\d{6})\]",
+        formats=("syslog",),
+        samples=[Sample("Jul  4 01:02:03 n1 kernel: [  812.004512] eth0: link up")],
+        near_misses=["Jul  4 01:02:03 n1 sshd[812]: eth0: link up after [ 812.004512]"],
+    ),
+    Signature(
+        id="kernel.reported-uptime",
+        use=Use.CLOCK,
+        trigger=" Uptime=",
+        pattern=r"\bUptime=(?P<uptime>\d{1,9})\b",
+        samples=[Sample("CPUs=8 Memory=64000 TmpDisk=100 Uptime=812")],
+        near_misses=["CPUs=8 Uptime=unknown"],
+    ),
+    Signature(
+        id="kernel.clock-set",
+        use=Use.CLOCK,
+        trigger="setting system clock",
+        pattern=r"setting system clock to [^(]{1,40}\((?P<when>\d{10})\)",
+        formats=("kernel",),
+        samples=[Sample("[  812.004512] rtc_cmos 00:00: setting system clock to 2023-11-14T22:13:20 UTC (1700000000)")],
+        near_misses=["[  812.004512] rtc_cmos 00:00: registered as rtc0"],
+    ),
+    Signature(
+        id="kernel.audit-time",
+        use=Use.CLOCK,
+        scan=Scan.SAMPLE,
+        trigger=r"audit\(1",
+        pattern=r"\baudit\((?P<when>\d{10}\.\d+):",
+        formats=("kernel",),
+        samples=[Sample("[  812.004512] audit: type=1400 audit(1700000000.250:7): denied")],
+        near_misses=["[  812.004512] audit: initializing netlink subsys"],
+    ),
+    Signature(
+        id="kernel.segfault",
+        failure=types.CRASH,
+        trigger="segfault at ",
+        pattern=_PROCESS + r" segfault at {address} r?ip \w+ r?sp \w+ error (?P<page_fault>[0-9a-f]{1,4})\b" + _WHERE,
+        signal_role=SignalRole.DIED,
+        signal="SIGSEGV",
+        samples=[Sample("sim[4410]: segfault at 8 ip 0000000000401136 sp 00007ffc0000 error 6 in sim[401000+1000]")],
+        near_misses=["sim[4410]: no segfault at all"],
+    ),
+    Signature(
+        id="kernel.general-protection",
+        failure=types.CRASH,
+        trigger="general protection",
+        pattern=_PROCESS + r" general protection(?: fault)? r?ip:\S+ \S+ \S+" + _WHERE,
+        signal_role=SignalRole.DIED,
+        signal="SIGSEGV",
+        samples=[Sample("traps: sim[4410] general protection fault ip:401136 sp:7ffc0000 error:0 in sim[401000+1000]")],
+        near_misses=["general protection fault: 0000 [#1] SMP"],
+    ),
+    Signature(
+        id="kernel.divide-error",
+        failure=types.CRASH,
+        trigger="trap divide error",
+        pattern=_PROCESS + r" trap divide error(?: r?ip:\S+ \S+ \S+)?" + _WHERE,
+        signal_role=SignalRole.DIED,
+        signal="SIGFPE",
+        samples=[Sample("traps: sim[4410] trap divide error ip:401136 sp:7ffc0000 error:0")],
+        near_misses=["traps: sim[4410] trap int3 ip:401136 sp:7ffc0000 error:0"],
+    ),
+    Signature(
+        id="kernel.invalid-opcode",
+        failure=types.CRASH,
+        trigger="trap invalid opcode",
+        pattern=_PROCESS + r" trap invalid opcode(?: r?ip:\S+ \S+ \S+)?" + _WHERE,
+        signal_role=SignalRole.DIED,
+        signal="SIGILL",
+        advice=OTHER_CPU,
+        samples=[Sample("traps: sim[4410] trap invalid opcode ip:401136 sp:7ffc0000 error:0")],
+        near_misses=["invalid opcode: 0000 [#1] SMP"],
+    ),
+    Signature(
+        id="kernel.oom-killed",
+        failure=types.OUT_OF_MEMORY,
+        trigger="Killed process ",
+        pattern=r"(?:(?P<cgroup>cgroup) out of memory: )?Killed process {pid},? (?:UID \d+, )?\((?P<program>[^)\n]{1,20})\)"
+        r"(?:[^\n]{0,60}?anon-rss:(?P<kilobytes>\d{1,12})kB)?",
+        signal_role=SignalRole.DIED,
+        signal="SIGKILL",
+        meaning="The kernel's OOM killer ended it to free memory.",
+        says="was killed by the kernel's OOM killer[ at its {cgroup}'s limit][, holding {kilobytes:kB}]",
+        samples=[Sample("Out of memory: Killed process 4410 (sim) total-vm:9000000kB, anon-rss:8388608kB")],
+        near_misses=["oom_reaper: reaped process 4410 (sim)"],
+    ),
+    Signature(
+        id="kernel.oom-victim",
+        failure=types.OUT_OF_MEMORY,
+        trigger="oom-kill:constraint",
+        pattern=r"oom-kill:constraint=[^\n]*?(?:task_memcg=(?P<cgroup_path>[^,\s]*))?"
+        r",task=(?P<program>[^,]+),pid={pid}",
+        says="was chosen by the OOM killer",
+        samples=[
+            Sample("oom-kill:constraint=CONSTRAINT_MEMCG,task_memcg=/slurm/uid_1/job_43/step_0,task=sim,pid=4410,uid=1")
+        ],
+        near_misses=["oom-kill:constraint=CONSTRAINT_NONE,nodemask=(null)"],
+    ),
+    Signature(
+        id="kernel.oom-chosen",
+        failure=types.OUT_OF_MEMORY,
+        trigger="Kill process ",
+        pattern=r"ut of memory: Kill process {pid} \((?P<program>[^)\n]{1,20})\)",
+        is_second_hand=True,
+        says="was chosen by the OOM killer",
+        samples=[Sample("Out of memory: Kill process 4410 (sim) score 900 or sacrifice child")],
+        near_misses=["Out of memory: Killed process 4410 (sim)"],
+    ),
+    Signature(
+        id="kernel.blocked-task",
+        failure=types.HANG,
+        blame=Blame.SYSTEM,
+        trigger="blocked for more than",
+        pattern=r"task {command}:{pid} blocked for more than (?P<seconds>\d+) seconds",
+        says="was blocked in the kernel for more than {seconds} s",
+        advice="The call trace names the file system or lock. `echo w > /proc/sysrq-trigger` lists every blocked task.",
+        samples=[Sample("INFO: task sim:4410 blocked for more than 120 seconds.")],
+        near_misses=["INFO: task sim:4410 can't die"],
+    ),
+    Signature(
+        id="kernel.soft-lockup",
+        failure=types.HANG,
+        blame=Blame.SYSTEM,
+        trigger="soft lockup",
+        pattern=r"soft lockup - CPU#\d+ stuck for (?P<seconds>\d+)s! \[{command}:{pid}\]",
+        says="kept a CPU busy in the kernel for {seconds} s",
+        samples=[Sample("watchdog: BUG: soft lockup - CPU#3 stuck for 22s! [sim:4410]")],
+        near_misses=["watchdog: soft lockup detector enabled"],
+    ),
+    Signature(
+        id="kernel.panic",
+        table=_by_panic_reason,
+        trigger="Kernel panic - ",
+        pattern=r"Kernel panic - not syncing: {reason}",
+        says="panicked: {reason}",
+        samples=[Sample("Kernel panic - not syncing: Fatal exception")],
+        near_misses=["Kernel command line: panic=10"],
+    ),
+    Signature(
+        id="kernel.oom-killer-invoked",
+        circumstance=types.HOST_TROUBLE,
+        scan=Scan.NEARBY,
+        trigger="invoked oom-killer",
+        pattern=r"(?P<reason>\S+) invoked oom-killer",
+        says="{reason} asked for memory that was not there",
+        samples=[Sample("sim invoked oom-killer: order=0")],
+        near_misses=["sim disabled the oom-killer"],
+    ),
+    Signature(
+        id="kernel.nfs-stall",
+        circumstance=types.STORAGE_TROUBLE,
+        scan=Scan.NEARBY,
+        trigger="nfs: server",
+        pattern=r"nfs: server (?P<reason>\S+) not responding",
+        says="the NFS server {reason} was not responding",
+        samples=[Sample("nfs: server fs1 not responding, timed out")],
+        near_misses=["nfs: server fs1 OK"],
+    ),
+    Signature(
+        id="kernel.stale-handle",
+        circumstance=types.STORAGE_TROUBLE,
+        scan=Scan.NEARBY,
+        trigger="Stale (?:NFS )?file",
+        pattern=r"Stale (?:NFS )?file handle",
+        says="an NFS file handle had gone stale",
+        samples=[Sample("open: Stale file handle")],
+        near_misses=["open: Bad file handle"],
+    ),
+    Signature(
+        id="kernel.disk-full",
+        circumstance=types.STORAGE_TROUBLE,
+        scan=Scan.NEARBY,
+        trigger="No space left|quota exceeded",
+        pattern=r"(?P<reason>No space left on device|Disk quota exceeded)",
+        says="a disk was full ({reason})",
+        samples=[Sample("write: No space left on device")],
+        near_misses=["write: No such device"],
+    ),
+    Signature(
+        id="kernel.machine-check",
+        circumstance=types.HARDWARE_TROUBLE,
+        scan=Scan.NEARBY,
+        trigger="Hardware Error|Machine [Cc]heck|EDAC ",
+        pattern=r"\A[^\n]*?(?:Hardware Error|Machine [Cc]heck (?:Exc|ev)|EDAC .*\b[CU]E\b)",
+        says="the hardware reported a machine check",
+        samples=[Sample("mce: [Hardware Error]: Machine check events logged")],
+        near_misses=["EDAC MC: Ver: 3.0.0"],
+    ),
+    Signature(
+        id="kernel.io-error",
+        circumstance=types.STORAGE_TROUBLE,
+        scan=Scan.NEARBY,
+        trigger="I/O error|-fs error|Remounting filesystem",
+        pattern=r"\A[^\n]*?(?:I/O error|-fs error|Remounting filesystem read-only)",
+        says="a disk or file system failed",
+        samples=[Sample("blk_update_request: I/O error, dev sda, sector 8")],
+        near_misses=["sd 0:0:0:0: Attached SCSI disk"],
+    ),
+    Signature(
+        id="kernel.lustre-error",
+        circumstance=types.STORAGE_TROUBLE,
+        scan=Scan.NEARBY,
+        trigger="LustreError|was evicted by",
+        pattern=r"\A[^\n]*?(?:LustreError|was evicted by)",
+        says="Lustre reported an error",
+        samples=[Sample("LustreError: 11-0: operation ost_write failed")],
+        near_misses=["Lustre: Mounted scratch-client"],
+    ),
+    Signature(
+        id="kernel.link-down",
+        circumstance=types.NETWORK_TROUBLE,
+        scan=Scan.NEARBY,
+        trigger="[Ll]ink (?:is )?[Dd]own",
+        pattern=r"[Ll]ink (?:is )?[Dd]own",
+        says="a network link went down",
+        samples=[Sample("eth0: NIC Link is Down")],
+        near_misses=["eth0: NIC Link is Up"],
+    ),
+    Signature(
+        id="kernel.xid",
+        circumstance=types.HARDWARE_TROUBLE,
+        scan=Scan.NEARBY,
+        trigger="NVRM: Xid",
+        pattern=r"NVRM: Xid \([^)]*\): (?P<reason>\d+)",
+        says="a GPU reported Xid {reason}",
+        samples=[Sample("NVRM: Xid (PCI:0000:3b:00): 79, GPU has fallen off")],
+        near_misses=["NVRM: loading NVIDIA UNIX x86_64 Kernel Module"],
+    ),
 )
-# fmt: on
 
-SYSTEM = System(name="Linux", formats=(DMESG,), signatures=_RULES, daemons="kernel", jobs_in=_JOB_CGROUP.findall)
+_OOPS = "BUG: kernel NULL pointer dereference, address: 0000000000000008\n"
+_CALL_TRACE = "Call Trace:\n flush_all+0x10/0x20\n vfs_write+0xc7/0x270\n"
+_STACK_SIGNATURES = (
+    StackSignature(
+        id="kernel.oops",
+        applies=lambda stack: stack.shape.trace.dialect == "kernel" and stack.shape.trace.occasion is Occasion.DEATH,
+        failure=types.KERNEL_CRASH,
+        role=Role.WAY_OUT,
+        samples=[Sample(_OOPS + _CALL_TRACE)],
+        near_misses=[_CALL_TRACE],
+    ),
+)
+
+SYSTEM = System(
+    name="Linux", formats=(DMESG,), signatures=_SIGNATURES, stack_signatures=_STACK_SIGNATURES, daemons="kernel"
+)

@@ -3,11 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from tracelens.parsers.failures import types
+from tracelens.parsers.failures.endings import by_job_ending, by_limit
 from tracelens.parsers.patterns import lazy
-from tracelens.parsers.records import Fields, LogFormat, Record, System, level_of_priority, plain_record
-from tracelens.parsers.signatures import Kind, Scan, SignalRole, Signature
+from tracelens.parsers.records import Fields, LogFormat, Record, level_of_priority, plain_record
+from tracelens.parsers.signatures import Sample, Scan, SignalRole, Signature
 from tracelens.parsers.stamps import stamp_pattern
 from tracelens.parsers.statuses import shell_status
+from tracelens.parsers.system import JobIds, System
 
 _JOB = lazy(r"\b[Jj]ob(?: ?[Ii][Dd])?[ =]<?(\d{1,12}(?:\[\d+\])?)")
 
@@ -38,18 +41,51 @@ LOG = LogFormat(
     },
 )
 
-# fmt: off
-_RULES = (
-    Signature(Kind.LIMIT_HIT, "TERM_[A-Z]+LIMIT", r"TERM_(?P<limit>[A-Z]+)LIMIT",
-         "TERM_RUNLIMIT: job killed after reaching LSF run time limit.", says="was killed at its {limit}LIMIT"),
-    Signature(Kind.KILL_REQUESTED, "TERM_(?:FORCE_)?(?:OWNER|ADMIN)",
-         r"TERM_(?:FORCE_)?(?:OWNER|ADMIN): job killed (?P<detail>by [a-z ]+)", "TERM_OWNER: job killed by owner.",
-         says="was killed {detail}"),
-    Signature(Kind.SIGNALLED, "> requested by", r"Signal <{signal}> requested by",
-         "Signal <KILL> requested by user or administrator <u1>", role=SignalRole.SENT, scan=Scan.SIGNALS),
-    Signature(Kind.ENDED, "Exited with exit code 1[2-5][0-9]\\.", r"(?<!:\s)Exited with exit code {status}\.",
-         "Exited with exit code 130.", status=shell_status),
-)
-# fmt: on
 
-SYSTEM = System(name="LSF", formats=(LOG,), signatures=_RULES, daemons="mbatchd|sbatchd|mbschd", jobs_in=_jobs_in)
+_SIGNATURES = (
+    Signature(
+        id="lsf.limit",
+        table=by_limit,
+        trigger="TERM_[A-Z]+LIMIT",
+        pattern=r"TERM_(?P<limit>[A-Z]+)LIMIT",
+        says="was killed at its {limit}LIMIT",
+        samples=[Sample("TERM_RUNLIMIT: job killed after reaching LSF run time limit.")],
+        near_misses=["TERM_OWNER: job killed by owner."],
+    ),
+    Signature(
+        id="lsf.killed-by-person",
+        failure=types.CANCEL_REQUEST,
+        trigger="TERM_(?:FORCE_)?(?:OWNER|ADMIN)",
+        pattern=r"TERM_(?:FORCE_)?(?:OWNER|ADMIN): job killed (?P<reason>by [a-z ]+)",
+        says="was killed {reason}",
+        samples=[Sample("TERM_OWNER: job killed by owner.")],
+        near_misses=["TERM_PREEMPT: job killed after preemption."],
+    ),
+    Signature(
+        id="lsf.signal-requested",
+        scan=Scan.SIGNALS,
+        trigger="> requested by",
+        pattern=r"Signal <{signal}> requested by",
+        signal_role=SignalRole.SENT,
+        samples=[Sample("Signal <KILL> requested by user or administrator <u1>")],
+        near_misses=["Signal <KILL> delivered"],
+    ),
+    Signature(
+        id="lsf.exit-code",
+        table=by_job_ending,
+        trigger=r"Exited with exit code [1-9][0-9]*\.",
+        pattern=r"(?<!:\s)Exited with exit code {status}\.",
+        status=shell_status,
+        samples=[Sample("Exited with exit code 130.")],
+        near_misses=["Successfully completed."],
+    ),
+)
+
+SYSTEM = System(
+    name="LSF",
+    formats=(LOG,),
+    signatures=_SIGNATURES,
+    job_ids=JobIds(in_message=_jobs_in, array=r"(\d+)\["),
+    daemons="mbatchd|sbatchd|mbschd",
+    folders="lsf",
+)

@@ -2,10 +2,14 @@
 
 from collections.abc import Iterator
 
+from tracelens.parsers.failures import types
+from tracelens.parsers.failures.endings import by_limit
+from tracelens.parsers.failures.vocabulary import Confidence, Role
 from tracelens.parsers.patterns import lazy
-from tracelens.parsers.records import LogFormat, System
-from tracelens.parsers.signatures import Confidence, Kind, Scan, SignalRole, Signature
+from tracelens.parsers.records import LogFormat
+from tracelens.parsers.signatures import Sample, Scan, SignalRole, Signature
 from tracelens.parsers.stamps import stamp_pattern
+from tracelens.parsers.system import JobIds, System
 
 _JOB = lazy(r"(?:\b[Jj]ob(?: |\[)'? *|^M(?:PBS|RM)?Job[A-Z]\w+\()(\d{1,12}(?:\[\d+\])?)(?![\d:])")
 
@@ -27,40 +31,96 @@ LOG = LogFormat(
     },
 )
 
-# fmt: off
-_RULES = (
-    Signature(Kind.SIGNALLED, "received signal ", r"received signal {number}\.",
-         "INFO:     received signal 15.  shutting down server",
-         role=SignalRole.RECEIVED, about_writer=True, scan=Scan.SIGNALS, formats=("maui",)),
-    Signature(Kind.CRASHED, "CRASH MODE", r"CRASH MODE: crash occurred", "CRASH MODE:  crash occurred on iteration 12",
-         about_writer=True),
 
-    Signature(Kind.LIMIT_HIT, "exceeds requested",
-         r"job '?{job}'? exceeds requested (?P<limit>\w+) limit \((?P<detail>[^)]{1,40})\)",
-         "INFO:     job 77 exceeds requested memory limit (900 > 512)", says="exceeded its {limit} limit ({detail})",
-         advice="RESOURCELIMITPOLICY in maui.cfg decides what happens to such a job."),
-    Signature(Kind.LIMIT_HIT, "has exceeded",
-         r"job '{job}' in state '\w+' has exceeded (?:its )?(?P<limit>\w+) (?:resource )?limit",
-         "ALERT:    job '77' in state 'Running' has exceeded its wallclock limit", says="exceeded its {limit} limit"),
-    Signature(Kind.KILLED, "successfully cancelled", r"job '{job}' successfully cancelled",
-         "INFO:     job '77' successfully cancelled", says="was cancelled by Maui"),
-    Signature(Kind.NODE_LOST, "to Down", r"node '{host}' changed states from \w+ to Down",
-         "INFO:     node 'n4' changed states from Running to Down", says="went down", confidence=Confidence.LIKELY),
-    Signature(Kind.NODE_LOST, "' not detected in", r"node '{host}' not detected in (?P<detail>[\d:]+)",
-         "ALERT:    node 'n4' not detected in 00:10:00", says="was not seen for {detail}",
-         confidence=Confidence.LIKELY),
-    Signature(Kind.HOST_TROUBLE, "job buffer is full", r"job buffer is full",
-         "ERROR:    job buffer is full  (ignoring job '77')", scan=Scan.NEARBY, says="Maui's job table was full"),
+_SIGNATURES = (
+    Signature(
+        id="maui.signal-received",
+        scan=Scan.SIGNALS,
+        trigger="received signal ",
+        pattern=r"received signal {number}\.",
+        formats=("maui",),
+        signal_role=SignalRole.RECEIVED,
+        about_writer=True,
+        samples=[Sample("07/04 01:02:03 INFO:     received signal 15.  shutting down server")],
+        near_misses=["07/04 01:02:03 INFO:     received service request"],
+    ),
+    Signature(
+        id="maui.crash-mode",
+        failure=types.CRASH,
+        trigger="CRASH MODE",
+        pattern=r"CRASH MODE: crash occurred",
+        about_writer=True,
+        samples=[Sample("07/04 01:02:03 CRASH MODE:  crash occurred on iteration 12")],
+        near_misses=["07/04 01:02:03 INFO:     CRASH MODE is off"],
+    ),
+    Signature(
+        id="maui.resource-limit",
+        table=by_limit,
+        trigger="exceeds requested",
+        pattern=r"job '?{job}'? exceeds requested (?P<limit>\w+) limit \((?P<reason>[^)]{1,40})\)",
+        says="exceeded its {limit} limit ({reason})",
+        advice="RESOURCELIMITPOLICY in maui.cfg decides what happens to such a job.",
+        samples=[Sample("INFO:     job 77 exceeds requested memory limit (900 > 512)")],
+        near_misses=["INFO:     job 77 meets requested memory limit (500 < 512)"],
+    ),
+    Signature(
+        id="maui.limit",
+        table=by_limit,
+        trigger="has exceeded",
+        pattern=r"job '{job}' in state '\w+' has exceeded (?:its )?(?P<limit>\w+) (?:resource )?limit",
+        says="exceeded its {limit} limit",
+        samples=[Sample("ALERT:    job '77' in state 'Running' has exceeded its wallclock limit")],
+        near_misses=["ALERT:    job '77' in state 'Running' has reached its reservation"],
+    ),
+    Signature(
+        id="maui.cancelled",
+        failure=types.KILLED,
+        role=Role.WAY_OUT,
+        trigger="successfully cancelled",
+        pattern=r"job '{job}' successfully cancelled",
+        says="was cancelled by Maui",
+        samples=[Sample("INFO:     job '77' successfully cancelled")],
+        near_misses=["INFO:     job '77' successfully started"],
+    ),
+    Signature(
+        id="maui.node-down",
+        failure=types.NODE_LOST,
+        confidence=Confidence.LIKELY,
+        trigger="to Down",
+        pattern=r"node '{host}' changed states from \w+ to Down",
+        says="went down",
+        samples=[Sample("INFO:     node 'n4' changed states from Running to Down")],
+        near_misses=["INFO:     node 'n4' changed states from Down to Idle"],
+    ),
+    Signature(
+        id="maui.node-unseen",
+        failure=types.NODE_LOST,
+        confidence=Confidence.LIKELY,
+        trigger="' not detected in",
+        pattern=r"node '{host}' not detected in (?P<reason>[\d:]+)",
+        says="was not seen for {reason}",
+        samples=[Sample("ALERT:    node 'n4' not detected in 00:10:00")],
+        near_misses=["ALERT:    node 'n4' not configured"],
+    ),
+    Signature(
+        id="maui.job-table-full",
+        circumstance=types.HOST_TROUBLE,
+        scan=Scan.NEARBY,
+        trigger="job buffer is full",
+        pattern=r"job buffer is full",
+        says="Maui's job table was full",
+        samples=[Sample("ERROR:    job buffer is full  (ignoring job '77')")],
+        near_misses=["INFO:     job buffer is resized"],
+    ),
 )
-# fmt: on
 
 SYSTEM = System(
     name="Maui",
     formats=(LOG,),
-    signatures=_RULES,
+    signatures=_SIGNATURES,
     daemons="maui",
-    jobs_in=_jobs_in,
-    job_id=lambda written: written.partition(".")[0],
+    job_ids=JobIds(in_message=_jobs_in, reported=lambda written: written.partition(".")[0]),
+    folders="maui",
     signal_meanings={
         ("maui", "SIGTERM"): "Shuts Maui down cleanly.",
         ("maui", "SIGHUP"): "Makes Maui reload its configuration.",

@@ -1,9 +1,11 @@
 """strace with -t, -tt or -ttt. Its lines about signals are read without stamps too."""
 
+from tracelens.parsers.failures.endings import by_signal
 from tracelens.parsers.patterns import lazy
-from tracelens.parsers.records import LogFormat, System
-from tracelens.parsers.signatures import Kind, Scan, SignalRole, Signature
+from tracelens.parsers.records import LogFormat
+from tracelens.parsers.signatures import Sample, Scan, SignalRole, Signature
 from tracelens.parsers.stamps import stamp_pattern
+from tracelens.parsers.system import System
 
 _PID = r"(?:(?:\[pid +)?(?P<pid>\d{1,9})\]? +)?"
 
@@ -20,20 +22,48 @@ TRACE = LogFormat(
 _LINE_PID = r"(?:^(?:\[pid )?{pid}\]? )?"
 _SIGINFO = r"(?: \{si_signo=\w+, si_code=(?P<si_name>\w+)(?:, si_addr=(?:NULL|{address})|, si_pid={sender})?)?"
 _FAULTS = "(?:SEGV|BUS|FPE|ILL|ABRT|TERM|SYS)"
-# ruff: noqa: E501
-# fmt: off
-_RULES = (
-    Signature(Kind.SIGNALLED, f"--- SIG{_FAULTS}", _LINE_PID + f"--- (?P<signal>SIG{_FAULTS})" + _SIGINFO,
-         "--- SIGSEGV {si_signo=SIGSEGV, si_code=SEGV_MAPERR, si_addr=0x8} ---", role=SignalRole.RECEIVED, about_writer=True),
-    Signature(Kind.SIGNALLED, "--- SIG", _LINE_PID + f"--- (?!SIG{_FAULTS}){{signal}}" + _SIGINFO,
-         "--- SIGCHLD {si_signo=SIGCHLD, si_code=CLD_EXITED, si_pid=9} ---", role=SignalRole.RECEIVED, about_writer=True,
-         scan=Scan.SIGNALS),
-    Signature(Kind.ENDED, r"\+ killed by SIG", _LINE_PID + r"\+\+\+ killed by {signal}", "+++ killed by SIGKILL +++",
-         role=SignalRole.DIED, about_writer=True),
-    Signature(Kind.SIGNALLED, r"kill\(-?[0-9]",
-         r"\b(?:tg)?kill\(-?{pid},(?: \d+,)? (?P<signal>SIG[A-Z0-9]+)(?:\) = 0| <unfin)", "kill(4411, SIGTERM) = 0",
-         role=SignalRole.SENT, scan=Scan.SIGNALS),
-)
-# fmt: on
 
-SYSTEM = System(name="strace", formats=(TRACE,), signatures=_RULES)
+
+_SIGNATURES = (
+    Signature(
+        id="strace.fault-delivered",
+        table=by_signal,
+        trigger=f"--- SIG{_FAULTS}",
+        pattern=_LINE_PID + f"--- (?P<signal>SIG{_FAULTS})" + _SIGINFO,
+        signal_role=SignalRole.RECEIVED,
+        about_writer=True,
+        samples=[Sample("--- SIGSEGV {si_signo=SIGSEGV, si_code=SEGV_MAPERR, si_addr=0x8} ---")],
+        near_misses=["--- SIGCHLD {si_signo=SIGCHLD} ---"],
+    ),
+    Signature(
+        id="strace.signal-delivered",
+        scan=Scan.SIGNALS,
+        trigger="--- SIG",
+        pattern=_LINE_PID + f"--- (?!SIG{_FAULTS}){{signal}}" + _SIGINFO,
+        signal_role=SignalRole.RECEIVED,
+        about_writer=True,
+        samples=[Sample("--- SIGCHLD {si_signo=SIGCHLD, si_code=CLD_EXITED, si_pid=9} ---")],
+        near_misses=["--- SIGSEGV {si_signo=SIGSEGV} ---"],
+    ),
+    Signature(
+        id="strace.killed",
+        table=by_signal,
+        trigger=r"\+ killed by SIG",
+        pattern=_LINE_PID + r"\+\+\+ killed by {signal}",
+        signal_role=SignalRole.DIED,
+        about_writer=True,
+        samples=[Sample("+++ killed by SIGKILL +++")],
+        near_misses=["+++ exited with 1 +++"],
+    ),
+    Signature(
+        id="strace.kill-call",
+        scan=Scan.SIGNALS,
+        trigger=r"kill\(-?[0-9]",
+        pattern=r"\b(?:tg)?kill\(-?{pid},(?: \d+,)? (?P<signal>SIG[A-Z0-9]+)(?:\) = 0| <unfin)",
+        signal_role=SignalRole.SENT,
+        samples=[Sample("kill(4411, SIGTERM) = 0")],
+        near_misses=["kill(4411, SIGTERM) = -1 ESRCH (No such process)"],
+    ),
+)
+
+SYSTEM = System(name="strace", formats=(TRACE,), signatures=_SIGNATURES)

@@ -5,9 +5,17 @@ import re
 from dataclasses import replace
 
 from tracelens.parsers.patterns import lazy
-from tracelens.parsers.records import Fields, LogFormat, Record, System, WriterKey, level_of_priority, plain_record
-from tracelens.parsers.signatures import Kind, Scan, SignalRole, Signature
+from tracelens.parsers.records import (
+    Fields,
+    LogFormat,
+    Record,
+    WriterKey,
+    level_of_priority,
+    plain_record,
+)
+from tracelens.parsers.signatures import Sample, Scan, SignalRole, Signature, Use
 from tracelens.parsers.stamps import stamp_pattern
+from tracelens.parsers.system import System
 from tracelens.parsers.text import decode, tidy
 
 _PRIORITY = r"(?:<(?P<priority>\d{1,3})>)?"
@@ -118,16 +126,42 @@ JOURNAL_JSON = LogFormat(
     },
 )
 
-# ruff: noqa: E501
-# fmt: off
-_RULES = (
-    Signature(Kind.CLOCK, "20[0-9][0-9]-[01][0-9]-[0-3][0-9][-T ][0-2]", r"(?P<same_day>20\d\d-\d\d-\d\d)[-T ]\d\d:\d\d",
-         "Saved core dump to /var/spool/abrt/ccpp-2015-01-12-03:14:10-812", scan=Scan.SAMPLE, formats=("syslog",)),
-    Signature(Kind.SIGNALLED, "Received signal ", r"^Received signal {number}\b", "Received signal 15; terminating.",
-         role=SignalRole.RECEIVED, about_writer=True, scan=Scan.SIGNALS, formats=("syslog",)),
-    Signature(Kind.SIGNALLED, "[Ee]xiting on signal ", r"\b[Ee]xiting on signal {number}", "exiting on signal 15.",
-         role=SignalRole.RECEIVED, about_writer=True, scan=Scan.SIGNALS, formats=("syslog",)),
-)
-# fmt: on
 
-SYSTEM = System(name="syslog", formats=(LOG, RFC_5424, JOURNAL_JSON), signatures=_RULES)
+_SIGNATURES = (
+    Signature(
+        id="syslog.date-in-message",
+        use=Use.CLOCK,
+        scan=Scan.SAMPLE,
+        trigger="20[0-9][0-9]-[01][0-9]-[0-3][0-9][-T ][0-2]",
+        pattern=r"(?P<same_day>20\d\d-\d\d-\d\d)[-T ]\d\d:\d\d",
+        formats=("syslog",),
+        samples=[
+            Sample("Jul  4 01:02:03 n1 sshd[812]: Saved core dump to /var/spool/abrt/ccpp-2015-01-12-03:14:10-812")
+        ],
+        near_misses=["Jul  4 01:02:03 n1 sshd[812]: Saved core dump to /var/spool/abrt/ccpp-812"],
+    ),
+    Signature(
+        id="syslog.signal-received",
+        scan=Scan.SIGNALS,
+        trigger="Received signal ",
+        pattern=r"^Received signal {number}\b",
+        formats=("syslog",),
+        signal_role=SignalRole.RECEIVED,
+        about_writer=True,
+        samples=[Sample("Jul  4 01:02:03 n1 sshd[812]: Received signal 15; terminating.")],
+        near_misses=["Jul  4 01:02:03 n1 sshd[812]: Received disconnect from 10.0.0.1"],
+    ),
+    Signature(
+        id="syslog.exiting-on-signal",
+        scan=Scan.SIGNALS,
+        trigger="[Ee]xiting on signal ",
+        pattern=r"\b[Ee]xiting on signal {number}",
+        formats=("syslog",),
+        signal_role=SignalRole.RECEIVED,
+        about_writer=True,
+        samples=[Sample("Jul  4 01:02:03 n1 sshd[812]: exiting on signal 15.")],
+        near_misses=["Jul  4 01:02:03 n1 sshd[812]: exiting on request"],
+    ),
+)
+
+SYSTEM = System(name="syslog", formats=(LOG, RFC_5424, JOURNAL_JSON), signatures=_SIGNATURES)

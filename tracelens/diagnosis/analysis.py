@@ -7,19 +7,20 @@ from functools import cached_property
 import numpy as np
 
 from tracelens.diagnosis.chains import CHAIN_REACH, chain_through, is_link
+from tracelens.diagnosis.engine import Diagnosis
+from tracelens.diagnosis.explaining.wording import line_sentence, logged_text
 from tracelens.diagnosis.finding import Evidence, Finding
+from tracelens.diagnosis.incidents import Incident
 from tracelens.diagnosis.jobs import job_rows
 from tracelens.diagnosis.nearby import NearbyLines
 from tracelens.diagnosis.observations import Observation, observe_hits, observe_row
-from tracelens.diagnosis.old.diagnosis import diagnose, find_incidents
-from tracelens.diagnosis.old.incident import Incident
-from tracelens.diagnosis.old.wording import why_observation
 from tracelens.diagnosis.signals import SignalMention, mention_in, mentions_in_arguments
 from tracelens.diagnosis.skew import Skew, corrections, find_skews
+from tracelens.diagnosis.stack_observations import observe_stack
 from tracelens.diagnosis.stacks import Stack, find_stacks
 from tracelens.index.arrays import Integers, Mask, distinct
 from tracelens.index.stream import Row, Stream
-from tracelens.parsers.signatures import Kind, Scan, Signature
+from tracelens.parsers.signatures import Scan, Signature
 from tracelens.parsers.stamps import HOUR, Dating
 from tracelens.progress import Progress, Reporter, quietly
 from tracelens.records.levels import Levels
@@ -29,7 +30,7 @@ from tracelens.timeline.corpus import Corpus
 from tracelens.timeline.merge import Clock, rows_within
 
 _LIVES_KEPT = 4
-# Longer than any reach within which clues are joined.
+# Longer than any reach within which one failure ends another.
 _WINDOW_MARGIN = 2 * HOUR
 
 
@@ -59,9 +60,7 @@ class Analysis:
         observations: list[Observation] = []
         for done, stream in enumerate(self.corpus.streams):
             self.report(Progress("Looking for trouble", done, len(self.corpus.streams)))
-            hits = {
-                rule: rows for rule, rows in stream.signature_rows.items() if rule.kind not in (Kind.BANNER, Kind.CLOCK)
-            }
+            hits = {signature: rows for signature, rows in stream.signature_rows.items() if signature.use is None}
             hits = dict(zip(hits, self._near_window(stream, list(hits.values())), strict=True))
             observations += observe_hits(self.corpus, stream, hits, self.report)
         return observations
@@ -88,13 +87,15 @@ class Analysis:
 
     def _routine_signal_hits(self, report: Reporter, among: Mask | None) -> dict[Stream, dict[Signature, Integers]]:
         corpus = self.corpus
-        scanner = SignatureScanner([rule for rule in corpus.catalog.signatures if rule.scan is Scan.SIGNALS])
+        scanner = SignatureScanner(
+            [signature for signature in corpus.catalog.signatures if signature.scan is Scan.SIGNALS]
+        )
         streams = [stream for stream in corpus.streams if not stream.file.is_reference]
         if among is None:
             return scanner.scan(streams, "Looking for signals", report)
         wanted = {stream: among[corpus.ids.span(stream)] for stream in streams}
         return {
-            stream: {rule: rows[wanted[stream][rows]] for rule, rows in hits.items()}
+            stream: {signature: rows[wanted[stream][rows]] for signature, rows in hits.items()}
             for stream, hits in scanner.scan(streams, "Looking for signals", report, wanted).items()
         }
 
@@ -112,7 +113,7 @@ class Analysis:
         """The ids of the rows that may mention a signal, none of them parsed for the purpose."""
         if self._signal_candidates is None:
             ids = self.corpus.ids
-            rows = [*(seen.row for seen in self.trouble if seen.fact.role), *self.stacks_by_row]
+            rows = [*(seen.row for seen in self.trouble if seen.match.signal_role), *self.stacks_by_row]
             parts = [np.array(list(map(ids.id_of, rows)), np.int64)]
             for stream, hits in self._routine_signal_hits(report, None).items():
                 for own in hits.values():
@@ -137,13 +138,17 @@ class Analysis:
         return corrections(self.corpus, self.skews)
 
     @cached_property
+    def _diagnosis(self) -> Diagnosis:
+        observations = [*self.trouble, *(observe_stack(self.corpus, stack) for stack in self.stacks)]
+        self.report(Progress("Looking for causes"))
+        return Diagnosis(self.corpus, self.nearby_lines, observations)
+
+    @property
     def incidents(self) -> list[Incident]:
-        trouble, stacks = self.trouble, self.stacks
-        self.report(Progress("Joining the evidence"))
-        return find_incidents(self.corpus, self.nearby_lines, trouble, stacks)
+        return self._diagnosis.incidents
 
     def findings_of(self, incidents: Sequence[Incident], skews: Sequence[Skew]) -> list[Finding]:
-        return diagnose(incidents, skews, self.nearby_lines, self.trouble)
+        return self._diagnosis.findings(incidents, skews)
 
     @cached_property
     def findings(self) -> list[Finding]:
@@ -157,7 +162,7 @@ class Analysis:
         places: dict[Stream, int] = {}
         for finding in self.findings if undated else ():
             instant = next((piece.instant for piece in finding.evidence if piece.instant is not None), None)
-            for stream in (piece.row.stream for piece in finding.evidence):
+            for stream in (row.stream for row in (*finding.rows, *(piece.row for piece in finding.evidence))):
                 if instant is not None and stream in undated:
                     places.setdefault(stream, instant - 1)
         return places
@@ -171,4 +176,6 @@ class Analysis:
         trouble = [seen for seen in self.trouble if is_link(seen) and start <= (seen.instant or 0) <= end]
         hosts = {link.host, *(seen.host for seen in trouble if link.job and seen.job == link.job)}
         pool = [*trouble, *filter(is_link, self.nearby_lines.observations(hosts, start, end))]
-        return [Evidence(seen.row, seen.line, why_observation(seen, None) or "") for seen in chain_through(link, pool)]
+        return [
+            Evidence(seen.row, seen.line, logged_text(seen), line_sentence(seen)) for seen in chain_through(link, pool)
+        ]

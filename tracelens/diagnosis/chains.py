@@ -5,30 +5,34 @@ from collections.abc import Sequence
 from tracelens.diagnosis.jobs import is_same_job
 from tracelens.diagnosis.observations import Observation
 from tracelens.hostlists import is_same_host
-from tracelens.parsers.signatures import Kind, SignalRole
+from tracelens.parsers.failures.vocabulary import Role
+from tracelens.parsers.signatures import SignalRole
 from tracelens.parsers.stamps import MINUTE, SECOND
 
 # A graceful stop may take this long from one link to the next.
 CHAIN_REACH = 2 * MINUTE
 _STAGES = {SignalRole.SENT: 1, SignalRole.RECEIVED: 2, SignalRole.DIED: 3}
-_REQUESTS = (Kind.KILL_REQUESTED, Kind.LIMIT_HIT)
 _LONGEST = 12
 
 
 def is_link(seen: Observation) -> bool:
-    return seen.instant is not None and (seen.fact.role is not None or seen.fact.rule.kind in _REQUESTS)
+    return seen.instant is not None and seen.stack is None and (seen.match.signal_role is not None or _asks(seen))
 
 
-def _name(seen: Observation) -> str | None:
-    return seen.fact.signal.name if seen.fact.signal else None
+def _asks(seen: Observation) -> bool:
+    """It gives the reason for which a job is then sent a signal."""
+    verdict = seen.verdict
+    return bool(verdict and verdict.failure and verdict.failure.is_sent and verdict.role is Role.REASON)
 
 
 def _closeness(cause: Observation, effect: Observation) -> int:
     """How directly one leads to the other; 0 if it does not."""
-    stage, next_stage = (_STAGES.get(seen.fact.role, 0) if seen.fact.role else 0 for seen in (cause, effect))
-    alike = _name(cause) == _name(effect) or None in (_name(cause), _name(effect))
-    # A rule with a meaning of its own describes routine, such as the procd's sweep after every exit.
-    if cause.fact.role is SignalRole.SENT and cause.fact.rule.meaning and cause.fact.rule.kind is Kind.SIGNALLED:
+    stage, next_stage = (
+        _STAGES.get(seen.match.signal_role, 0) if seen.match.signal_role else 0 for seen in (cause, effect)
+    )
+    alike = cause.signal == effect.signal or None in (cause.signal, effect.signal)
+    # A signature with a meaning of its own describes routine, such as a sweep of what is left after every exit.
+    if cause.match.signal_role is SignalRole.SENT and cause.signature.meaning and not cause.signature.failure:
         return 0
     if is_same_host(cause.host, effect.host) or cause.host == effect.host:
         if stage in (1, 2) and cause.pid and cause.pid == effect.pid and alike and stage < next_stage:

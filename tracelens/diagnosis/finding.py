@@ -2,83 +2,128 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from enum import StrEnum
 
 from tracelens.diagnosis.stacks import Stack
 from tracelens.index.moments import Moment
 from tracelens.index.stream import Row
-from tracelens.parsers.signatures import Confidence
+from tracelens.parsers.failures.vocabulary import Blame, Confidence
 
-
-class FindingKind(StrEnum):
-    """Most serious first."""
-
-    RESTART_LOOP = "restart-loop"
-    HEAP_CORRUPTION = "heap-corruption"
-    CRASH = "crash"
-    FATAL_ERROR = "fatal-error"
-    HANG = "hang"
-    OUT_OF_MEMORY = "out-of-memory"
-    NODE_LOST = "node-lost"
-    LIMIT_EXCEEDED = "limit-exceeded"
-    KILLED = "killed"
-    CLOCK_SKEW = "clock-skew"
+MOST_EFFECTS_SHOWN = 5
+_WHOSE = {
+    Blame.JOB: "the job's to mend",
+    Blame.HARDWARE: "a hardware matter",
+    Blame.SYSTEM: "the administrators' to mend",
+    Blame.PERSON: "done by hand",
+}
 
 
 @dataclass(frozen=True, slots=True)
 class Evidence:
-    row: Row
+    row: Row  # for a frame, that of its stack
     line: int
+    text: str  # as logged, in one line
     why: str
+    is_obvious: bool = False  # `why` says nothing that the text and the finding's title do not
 
     @property
     def file(self) -> str:
         return self.row.stream.file.name
 
     @property
+    def place(self) -> str:
+        return f"{self.file}:{self.line}"
+
+    @property
     def instant(self) -> int | None:
         return self.row.stream.instant(self.row.number)
+
+    @property
+    def remark(self) -> str:
+        """What is worth saying beside the text."""
+        return "" if self.is_obvious else self.why
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Effect:
+    kind: str
+    title: str
+    host: str | None
+    job: str | None
+    time: Moment | None
+    confidence: Confidence  # that it followed from its cause
+    row: Row
+    line: int
+
+    @property
+    def file(self) -> str:
+        return self.row.stream.file.name
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
 class Finding:
-    kind: FindingKind
+    kind: str
+    severity: int
     title: str
     confidence: Confidence
+    blame: Blame | None = None
+    signature: str | None = None
     place: Evidence  # the line to look at first
     evidence: tuple[Evidence, ...]  # in causal order
+    effects: tuple[Effect, ...] = ()
     count: int = 1
     program: str | None = None
     host: str | None = None  # None also where there are several
     hosts: tuple[str, ...] = ()
     pid: int | None = None
+    rank: int | None = None
     job: str | None = None
     jobs: tuple[str, ...] = ()
+    user: str | None = None
     signal: str | None = None
     time: Moment | None = None
+    last_time: Moment | None = None
     function: str | None = None
-    stack: Stack | None = None
+    stack: Stack | None = None  # the failed process's own
+    rows: tuple[Row, ...] = ()  # of all that tells of its first incident, also what the evidence leaves out
     unknown: tuple[str, ...] = ()
     next: tuple[str, ...] = ()
 
     @property
-    def seriousness(self) -> tuple[bool, int, int, int]:
+    def seriousness(self) -> tuple[bool, int, int, int, str, int]:
         """Sorts the most serious first. A mere possibility comes after everything better founded."""
-        kind = FindingKind.CRASH if self.kind is FindingKind.HEAP_CORRUPTION else self.kind
-        when = self.time.micros if self.time else 1 << 62
         return (
             self.confidence is Confidence.POSSIBLE,
-            list(FindingKind).index(kind),
+            -self.severity,
             list(Confidence).index(self.confidence),
-            when,
+            self.time.micros if self.time else 1 << 62,
+            self.place.file,
+            self.place.line,
         )
+
+    @property
+    def facts(self) -> list[str]:
+        """How sure it is, whose it is to mend, and when it was."""
+        facts = [str(self.confidence)]
+        if self.blame:
+            facts.append(_WHOSE[self.blame])
+        if self.time:
+            ends = dict.fromkeys(
+                moment.isoformat().replace("T", " ") for moment in (self.time, self.last_time or self.time)
+            )
+            facts.append(" to ".join(ends))
+        return facts
 
 
 def finding_lines(finding: Finding) -> Iterator[str]:
     yield f"{finding.kind.upper()}  {finding.title}"
-    yield f"  {finding.confidence}" + (f", {finding.time.isoformat().replace('T', ' ')}" if finding.time else "")
-    places = [f"{piece.file}:{piece.line}" for piece in finding.evidence]
-    width = max(map(len, places))
-    yield from (f"  {place:{width}}  {piece.why}" for place, piece in zip(places, finding.evidence, strict=True))
+    yield "  " + ", ".join(finding.facts)
+    width = max(len(piece.place) for piece in finding.evidence)
+    for piece in finding.evidence:
+        yield f"  {piece.place:{width}}  {piece.text}"
+        if piece.remark:
+            yield f"  {'':{width}}    {piece.remark}"
+    yield from (f"  led to: {effect.title}" for effect in finding.effects[:MOST_EFFECTS_SHOWN])
+    if len(finding.effects) > MOST_EFFECTS_SHOWN:
+        yield f"  led to: {len(finding.effects) - MOST_EFFECTS_SHOWN:,} more"
     yield from (f"  unknown: {sentence}" for sentence in finding.unknown)
     yield from (f"  next: {sentence}" for sentence in finding.next)

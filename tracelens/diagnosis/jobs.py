@@ -9,12 +9,12 @@ from itertools import islice, takewhile
 import numpy as np
 
 from tracelens.diagnosis.nearby import NearbyLines
-from tracelens.diagnosis.observations import job_of_file, observe_row
+from tracelens.diagnosis.observations import Observation, job_of_output, observe_row
 from tracelens.diagnosis.stacks import Stack
 from tracelens.hostlists import is_same_host
 from tracelens.index.arrays import Mask
 from tracelens.index.stream import Event, Row
-from tracelens.parsers.signatures import Kind
+from tracelens.parsers.signatures import Use
 from tracelens.parsers.stamps import MINUTE, SECOND
 from tracelens.progress import Progress, Reporter
 from tracelens.scan.search import Search
@@ -29,7 +29,7 @@ _MOST_PIDS = 500
 
 
 def is_same_job(wanted: str, job: str) -> bool:
-    """257 stands for 257.23, 120 for 120_3 and 123[4]; a server's name is ignored, and N is N.1 in Grid Engine."""
+    """257 stands for 257.23, 120 for 120_3 and 123[4]; a server's name is ignored, and N.1 may be written N."""
     wanted = re.sub(r"\.(?:[A-Za-z].*|\*)$|\[\]$", "", wanted)
     wanted = re.sub(r"(?<![0-9])0+(?=[0-9])", "", wanted)
     return job == wanted or (job.startswith(wanted) and job[len(wanted)] in "._[+") or wanted == f"{job}.1"
@@ -52,7 +52,7 @@ def _records_naming(corpus: Corpus, job: str, report: Reporter) -> Iterator[tupl
 
 
 def _own_daemons_records(corpus: Corpus, row: Row, event: Event) -> Iterator[tuple[Row, Event]]:
-    """All that a daemon wrote which serves this job alone, such as HTCondor's starter."""
+    """All that a daemon wrote which serves this job alone."""
     system = corpus.catalog.system_of_daemon(event.daemon or "")
     if system and system.job_banners.get(event.daemon or "", "\0") in event.message:
         stream, number = row
@@ -73,7 +73,9 @@ def job_rows(corpus: Corpus, nearby_lines: NearbyLines, stacks: Sequence[Stack],
     records = dict(_records_naming(corpus, job, report))
     # The nodes know an array task by its real id.
     for alias in {
-        event.jobs[1] for event in records.values() if len(event.jobs) == 2 and re.search("[_+]", event.jobs[0])
+        event.jobs[1]
+        for event in records.values()
+        if len(event.jobs) == 2 and corpus.catalog.job_names.has_alias(event.jobs[0])
     }:
         records.update(pair for pair in _records_naming(corpus, alias, report) if alias in pair[1].jobs)
     for row, event in list(records.items()):
@@ -90,7 +92,7 @@ def job_rows(corpus: Corpus, nearby_lines: NearbyLines, stacks: Sequence[Stack],
     mask = np.zeros(len(corpus.ids), bool)
     mask[[corpus.ids.id_of(row) for row in rows]] = True
     for stream in corpus.streams:
-        if is_same_job(job, job_of_file(stream.file.name) or ""):
+        if is_same_job(job, job_of_output(stream) or ""):
             mask[corpus.ids.span(stream)] = True
     return mask
 
@@ -111,23 +113,19 @@ def _rows_naming(nearby_lines: NearbyLines, host: str | None, since: dict[int, i
             yield Row(stream, row)
 
 
-def jobs_of_processes(
+def starts_of_processes(
     corpus: Corpus, nearby_lines: NearbyLines, host: str, deaths: Sequence[tuple[int, int | None]]
-) -> list[tuple[str, ...]]:
-    """For each pid and the instant of its end, the job that had last started it on this host."""
+) -> Iterator[Observation | None]:
+    """For each pid and the instant of its end, the record of the job that had last started it on this host."""
     search = _naming([pid for pid, _ in deaths])
     starts = [
         seen
         for stream in nearby_lines.streams_of(host)
         for row in list(search.rows([stream]))[-_MOST_PIDS:]
-        for seen in observe_row(corpus, row, Kind.STARTED)
+        for seen in observe_row(corpus, row, Use.PROCESS_START)
         if is_same_host(seen.host, host)
     ]
     starts.sort(key=lambda seen: seen.instant or 0, reverse=True)
-    return [
-        next(
-            (seen.jobs for seen in starts if seen.pid == pid and (end is None or (seen.instant or 0) <= end + SECOND)),
-            (),
-        )
-        for pid, end in deaths
-    ]
+    for pid, end in deaths:
+        own = (seen for seen in starts if seen.pid == pid and (end is None or (seen.instant or 0) <= end + SECOND))
+        yield next(own, None)

@@ -11,7 +11,7 @@ from tracelens.parsers.stamps import SECOND, Dating
 from tracelens.scan.signatures import SignatureScanner
 from tracelens.timeline.corpus import Corpus
 
-# Of a busy log, only this many rows up to the end of the window are searched, and the last hits of each rule read.
+# Of a busy log, only this many rows up to the end of the window are searched, and the last hits of each signature read.
 _MOST_ROWS = 20_000
 _MOST_HITS = 200
 
@@ -20,15 +20,15 @@ class NearbyLines:
     def __init__(self, corpus: Corpus) -> None:
         self._corpus = corpus
         self._scanner = SignatureScanner(
-            [rule for rule in corpus.catalog.signatures if rule.scan in (Scan.SIGNALS, Scan.NEARBY)]
+            [signature for signature in corpus.catalog.signatures if signature.scan in (Scan.SIGNALS, Scan.NEARBY)]
         )
         self._by_host: dict[str | None, dict[Stream, None]] = defaultdict(dict)
         self._controllers: dict[Stream, None] = {}
-        controllers = {daemon for system in corpus.catalog.systems for daemon in system.controllers}
         for stream in (stream for stream in corpus.streams if stream.has_dating(Dating.FULL)):
             for host, daemon in map(stream.complete_writer, stream.writers_in_use):
                 self._by_host[host and short_host(host)][stream] = None
-                self._controllers |= {stream: None} if daemon in controllers else {}
+                if daemon in corpus.catalog.controllers:
+                    self._controllers[stream] = None
 
     def streams_of(self, host: str | None) -> list[Stream]:
         return list(self._by_host.get(host and short_host(host), ()))
@@ -41,7 +41,9 @@ class NearbyLines:
     def _in_stream(self, stream: Stream, start: int, end: int) -> Iterator[Observation]:
         rows = rows_between(stream, start, end)[-_MOST_ROWS:]
         hits = self._scanner.scan_rows(stream, rows) if rows else {}
-        for seen in observe_hits(self._corpus, stream, {rule: found[-_MOST_HITS:] for rule, found in hits.items()}):
+        for seen in observe_hits(
+            self._corpus, stream, {signature: found[-_MOST_HITS:] for signature, found in hits.items()}
+        ):
             if seen.instant is not None and start <= seen.instant <= end:
                 yield seen
 

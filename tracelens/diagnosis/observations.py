@@ -1,145 +1,268 @@
-"""Facts in their place: who wrote them, when, and which process and job they are about."""
+"""Step 1, observe: what a signature read, with who wrote it, when, and which process and job it is about."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from tracelens.index.arrays import Integers
 from tracelens.index.matching import matches_in_row
-from tracelens.index.moments import Moment
+from tracelens.index.moments import Moment, format_duration
 from tracelens.index.stream import Event, Row, Stream
+from tracelens.parsers.failures.vocabulary import Verdict
+from tracelens.parsers.labels import rank_in_label
 from tracelens.parsers.recover.lines import is_prose
-from tracelens.parsers.signatures import Kind, Match, SignalRole, Signature
-from tracelens.parsers.stamps import CTIME_DATE, ISO_DATE, US_DATE, find_stamp
+from tracelens.parsers.signatures import Match, SignalRole, Signature, Use, integer
+from tracelens.parsers.stamps import CTIME_DATE, ISO_DATE, SECOND, US_DATE, find_stamp
 from tracelens.progress import Progress, Reporter, quietly
 from tracelens.timeline.corpus import Corpus
 
-# The default names of a job's output: Slurm's, and that of PBS and Grid Engine.
-_JOB_OUTPUT = re.compile(
-    r"(?:^|/)slurm-(\d+(?:_\d+)?)\.(?:out|err)$|\.[oe](\d+(?:\.\d+)?)$|(?:^|/)(\d+)\.[^/]+\.(?:OU|ER)$"
-)
+if TYPE_CHECKING:
+    from tracelens.diagnosis.stacks import Stack
+
 _BANNER_REACH = 256 << 10
 _BANNERS_TRIED = 8
 _REPORT_EVERY = 2000
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
 class Observation:
-    fact: Match
+    match: Match
+    verdict: Verdict | None
     row: Row
     line: int
+    last_line: int
     time: Moment | None
     instant: int | None
-    daemon: str | None  # the writer
-    writer_pid: int | None
-    host: str | None  # of the process in question, like the fields below
-    pid: int | None
+    is_text: bool  # no daemon's record, but a job's output or a report's own text
+    daemon: str | None = None  # the writer
+    writer_pid: int | None = None
+    host: str | None  # the one that it names, or else the writer's
+    failed_host: str | None  # the same, unless the writer only heard of it
+    pid: int | None  # of the process in question, like the fields below
     program: str | None
     jobs: tuple[str, ...]  # its job first, then other ids of the same job
-    sender: int | None
+    step: str | None = None
+    rank: int | None = None
+    sender: int | None = None
+    is_second_hand: bool = False  # its pid, host or stack may be that of a shell or a launcher
+    stack: "Stack | None" = None
+
+    @property
+    def signature(self) -> Signature:
+        return self.match.signature
 
     @property
     def job(self) -> str | None:
         return self.jobs[0] if self.jobs else None
 
     @property
+    def signal(self) -> str | None:
+        return self.match.signal.name if self.match.signal else None
+
+    @property
     def file(self) -> str:
         return self.row.stream.file.name
 
 
-def job_of_file(name: str) -> str | None:
-    found = _JOB_OUTPUT.search(name)
-    return next(filter(None, found.groups())) if found else None
+def job_of_output(stream: Stream) -> str | None:
+    return stream.catalog.job_names.of_output(stream.file.name)
+
+
+def is_output(stream: Stream) -> bool:
+    """A job's output or a report. A program may stamp some of its lines, which says nothing of the others' time."""
+    log_format = stream.origin.format
+    return log_format is None or log_format.is_any_programs or job_of_output(stream) is not None
+
+
+def instant_of(row: Row) -> int | None:
+    stream, number = row
+    if not stream.is_record(number) and is_output(stream):
+        return None
+    return stream.instant(number)
 
 
 def jobs_of_row(corpus: Corpus, row: Row, event: Event | None) -> tuple[str, ...]:
     """Those that it names; else that of its file, or of its writer where that serves a single job."""
     stream, number = row
-    if event is None or event.jobs:
-        return event.jobs if event else tuple(filter(None, [job_of_file(stream.file.name)]))
-    system = corpus.catalog.system_of_daemon(event.daemon or "")
-    if banner := system and system.job_banners.get(event.daemon or ""):
+    if event and event.jobs:
+        return event.jobs
+    if job := job_of_output(stream):
+        return (job,)
+    if event is None or event.daemon is None:
+        return ()
+    system = corpus.catalog.system_of_daemon(event.daemon)
+    if banner := system and system.job_banners.get(event.daemon):
         for above in islice(stream.rows_above_with(number, banner, _BANNER_REACH), _BANNERS_TRIED):
             if (start := stream.event(above)) and start.pid == event.pid:
                 return start.jobs
     return ()
 
 
-def _with_alias(job: str | None, record_jobs: tuple[str, ...]) -> tuple[str, ...]:
-    """Slurm follows an array task's id with its real one."""
-    has_alias = job is not None and re.search("[_+]", job) and record_jobs[:1] == (job,)
-    return record_jobs[:2] if has_alias else (job,) if job else ()
-
-
-def _stated_time(fact: Match) -> Moment | None:
-    stamp = find_stamp(fact.values.get("when", ""), ISO_DATE, CTIME_DATE, US_DATE)
-    return Moment(stamp.micros, stamp.digits, stamp.kind.utc_offset) if stamp else None
-
-
-def _rules_triggered(corpus: Corpus, row: Row, kind: Kind | None = None) -> Iterator[Signature]:
+def _signatures_triggered(corpus: Corpus, row: Row) -> list[Signature]:
     stream, number = row
     text = stream.text(number)
     if number + 1 < len(stream) and not stream.is_record(number) and not stream.is_record(number + 1):
         text += "\n" + stream.text(number + 1)
-    return (rule for rule in corpus.catalog.rules_triggered(text) if kind in (None, rule.kind))
+    return corpus.catalog.signatures_triggered(text)
 
 
 def _needs_fallback(corpus: Corpus, row: Row) -> bool:
-    """Not where a person talks about a signal, nor where a rule of its own reads the line or one wrapped into it."""
+    """Not where a person talks about a signal, nor where another signature reads the line or one wrapped into it."""
     stream, number = row
-    is_text = not stream.is_record(number)
-    if is_text and is_prose(stream.text(number)):
-        return False
-    rows = [Row(stream, above) for above in range(max(number - 2 * is_text, 0), number + 1)]
-    specific = ((rule, at) for at in rows for rule in _rules_triggered(corpus, at) if not rule.is_fallback)
-    return not any(
-        (fact.role or fact.rule.status) and (at == row or fact.is_wrapped)
-        for rule, at in specific
-        for fact in matches_in_row(stream, rule, at.number)
+    first = number
+    if not stream.is_record(number):
+        if is_prose(stream.text(number)):
+            return False
+        first = max(number - 2, 0)
+    for at in range(first, number + 1):
+        for signature in _signatures_triggered(corpus, Row(stream, at)):
+            for match in () if signature.is_fallback else matches_in_row(stream, signature, at):
+                if (match.signal_role or signature.status) and (at == number or match.is_wrapped):
+                    return False
+    return True
+
+
+def _matches(corpus: Corpus, row: Row, signatures: Iterable[Signature]) -> list[Match]:
+    stream, number = row
+    matches = [match for signature in signatures for match in matches_in_row(stream, signature, number)]
+    if any(match.signature.is_fallback for match in matches) and not _needs_fallback(corpus, row):
+        matches = [match for match in matches if not match.signature.is_fallback]
+    if any(match.signal and match.signal.assumed for match in matches) and (platform := corpus.platform(stream)):
+        matched = dict.fromkeys(match.signature for match in matches)
+        matches = [match for signature in matched for match in matches_in_row(stream, signature, number, platform)]
+    return sorted(matches, key=lambda match: match.position)
+
+
+def observe(corpus: Corpus, row: Row, signatures: Iterable[Signature]) -> list[Observation]:
+    matches = _matches(corpus, row, signatures)
+    if not matches:
+        return []
+    event = row.stream.event(row.number)
+    row_jobs = jobs_of_row(corpus, row, event)
+    observations = [_placed(corpus, row, event, row_jobs, match) for match in matches]
+    return _with_the_site_first(corpus, observations) if len(observations) > 1 else observations
+
+
+def _with_the_site_first(corpus: Corpus, observations: list[Observation]) -> list[Observation]:
+    def is_sites(seen: Observation) -> bool:
+        return corpus.catalog.system_of(seen.signature).is_site
+
+    if not any(is_sites(seen) and seen.verdict and not seen.signature.table for seen in observations):
+        return observations
+    return [seen if is_sites(seen) else replace(seen, verdict=None) for seen in observations]
+
+
+def _placed(corpus: Corpus, row: Row, event: Event | None, row_jobs: tuple[str, ...], match: Match) -> Observation:
+    (stream, number), catalog, signature = row, corpus.catalog, match.signature
+    writer_host, daemon = stream.writer(number)
+    # A job's output lies on the host that it was submitted from.
+    if job_of_output(stream) and (event is None or event.host == stream.host):
+        writer_host = None
+    writer_pid = event.pid if event else None
+    pid, program = match.pid, match.program and catalog.system_of(signature).program_name(match.program)
+    if signature.about_writer or (daemon and match.program == daemon):
+        pid, program = pid or writer_pid, program or daemon
+    jobs, step = _jobs(corpus, row, row_jobs, match), _step(corpus, row, match)
+    time = event.time if event else stream.moment(number) or _stated_time(match)
+    verdict = _verdict(corpus, match, program, step)
+    job_ids = catalog.system_of(signature).job_ids
+    is_whole_job = job_ids is not None and step in job_ids.enclosing_steps
+    line = stream.line(number)
+    return Observation(
+        match=_with_clock_gap(match, time),
+        verdict=verdict,
+        row=row,
+        line=line,
+        last_line=line + match.lines.count("\n"),
+        time=time,
+        instant=instant_of(row),
+        is_text=event is None or job_of_output(stream) is not None,
+        daemon=daemon,
+        writer_pid=writer_pid,
+        host=match.host or writer_host,
+        failed_host=match.host or (None if _is_told_from_afar(row, verdict, jobs, pid) else writer_host),
+        pid=pid,
+        program=program,
+        jobs=jobs,
+        step=None if is_whole_job else step,
+        rank=None if is_whole_job else _rank(row, match),
+        sender=match.sender or (writer_pid if match.signal_role is SignalRole.SENT else None),
+        is_second_hand=signature.is_second_hand
+        or bool(match.signal and match.exit_code)
+        or bool(program and catalog.is_launcher(program)),
     )
 
 
-def observe(corpus: Corpus, row: Row, rules: Iterable[Signature]) -> list[Observation]:
+def _jobs(corpus: Corpus, row: Row, row_jobs: tuple[str, ...], match: Match) -> tuple[str, ...]:
+    names, job_ids = corpus.catalog.job_names, corpus.catalog.system_of(match.signature).job_ids
+    if match.job:
+        job: str | None = job_ids.reported(match.job) if job_ids else match.job
+    elif row_jobs:
+        job = row_jobs[0]
+    else:
+        in_cgroup = names.in_cgroups(match.values.get("cgroup_path", ""))
+        job = in_cgroup[0] if in_cgroup else names.of_script(match.values.get("script", ""))
+    if job is None:
+        return ()
+    if row_jobs[:1] == (job,) and names.has_alias(job):
+        return row_jobs[:2]
+    # The output of an array's task is named after the task, and the lines in it after the task's own job.
+    if (of_file := job_of_output(row.stream)) and of_file != job and names.has_alias(of_file):
+        return of_file, job
+    return (job,)
+
+
+def _step(corpus: Corpus, row: Row, match: Match) -> str | None:
+    job_ids = corpus.catalog.system_of(match.signature).job_ids
+    if job_ids is None:
+        return None
+    if step := match.values.get("step") or job_ids.step(match.job or ""):
+        return step
+    parsed = row.stream.record(row.number)
+    return parsed[1].step if parsed else None
+
+
+def _rank(row: Row, match: Match) -> int | None:
+    written = match.values.get("rank") or match.values.get("tasks")
+    if written or row.stream.is_record(row.number):
+        return integer(written)
+    return rank_in_label(row.stream.text(row.number))
+
+
+def _verdict(corpus: Corpus, match: Match, program: str | None, step: str | None) -> Verdict | None:
+    verdict, job_ids = match.signature.verdict_on(match), corpus.catalog.system_of(match.signature).job_ids
+    if verdict and verdict.daemons_only and not corpus.catalog.system_of_daemon(program or ""):
+        return None
+    if match.signature.may_be_cleanup and job_ids and step in job_ids.always_killed_steps:
+        return None
+    return verdict
+
+
+def _is_told_from_afar(row: Row, verdict: Verdict | None, jobs: tuple[str, ...], pid: int | None) -> bool:
+    """A node does not report its own loss, and a controller's host is not where the job ran."""
     stream, number = row
-    facts = [fact for rule in rules for fact in matches_in_row(stream, rule, number)]
-    if any(fact.rule.is_fallback for fact in facts) and not _needs_fallback(corpus, row):
-        facts = [fact for fact in facts if not fact.rule.is_fallback]
-    if not facts:
-        return []
-    if any(fact.signal and fact.signal.assumed for fact in facts) and (platform := corpus.platform(stream)):
-        facts = [
-            fact
-            for rule in dict.fromkeys(fact.rule for fact in facts)
-            for fact in matches_in_row(stream, rule, number, platform)
-        ]
-    event = stream.event(number)
-    host, daemon = stream.writer(number)
-    writer_pid = event.pid if event else None
-    record_jobs = jobs_of_row(corpus, row, event)
-    # A job's output lies on the host that it was submitted from.
-    host = None if event is None and job_of_file(stream.file.name) else host
-    observations = []
-    for fact in sorted(facts, key=lambda fact: fact.position):
-        system, own = corpus.catalog.system_of(fact.rule), fact.rule.about_writer
-        job = system.job_id(fact.job) if fact.job else next(iter(record_jobs), fact.values.get("script_job"))
-        observations.append(
-            Observation(
-                fact,
-                row,
-                line=stream.line(number),
-                time=event.time if event else stream.moment(number) or _stated_time(fact),
-                instant=stream.instant(number),
-                daemon=daemon,
-                writer_pid=writer_pid,
-                host=fact.host or host,
-                pid=fact.pid or (writer_pid if own or (daemon and fact.program == daemon) else None),
-                program=system.program_name(fact.program) if fact.program else daemon if own else None,
-                jobs=_with_alias(job, record_jobs),
-                sender=fact.sender or (writer_pid if fact.role is SignalRole.SENT else None),
-            )
-        )
-    return observations
+    if verdict and verdict.failure and verdict.failure.is_told_by_others:
+        return True
+    if not jobs or pid is not None:
+        return False
+    log_format = stream.origin.format
+    return (
+        bool(log_format and log_format.is_about_other_hosts) or stream.writer(number)[1] in stream.catalog.controllers
+    )
+
+
+def _stated_time(match: Match) -> Moment | None:
+    stamp = find_stamp(match.values.get("when", ""), ISO_DATE, CTIME_DATE, US_DATE)
+    return Moment(stamp.micros, stamp.digits, stamp.kind.utc_offset) if stamp else None
+
+
+def _with_clock_gap(match: Match, time: Moment | None) -> Match:
+    """Where the line quotes another host's clock."""
+    if time and "other_clock" in match.values and (other := find_stamp(match.values["other_clock"], CTIME_DATE)):
+        gap = format_duration(abs(other.micros - time.micros) / SECOND)
+        return replace(match, values={**match.values, "clock_gap": gap})
+    return match
 
 
 def observe_hits(
@@ -147,18 +270,19 @@ def observe_hits(
 ) -> Iterator[Observation]:
     """In file order."""
     by_row: dict[int, dict[Signature, None]] = {}
-    for rule, rows in signature_rows.items():
+    for signature, rows in signature_rows.items():
         for row in rows.tolist():
-            by_row.setdefault(row, {})[rule] = None
+            by_row.setdefault(row, {})[signature] = None
             # In wrapped text, the wording may start on the line above its trigger.
             if row and not stream.is_record(row) and not stream.is_record(row - 1):
-                by_row.setdefault(row - 1, {})[rule] = None
+                by_row.setdefault(row - 1, {})[signature] = None
     for done, row in enumerate(sorted(by_row), 1):
         if done % _REPORT_EVERY == 0:
             report(Progress(f"Reading {stream.file.name}", done, len(by_row)))
         yield from observe(corpus, Row(stream, row), by_row[row])
 
 
-def observe_row(corpus: Corpus, row: Row, kind: Kind | None = None) -> list[Observation]:
-    """Everything that any rule, or any of one kind, says about one row."""
-    return observe(corpus, row, _rules_triggered(corpus, row, kind))
+def observe_row(corpus: Corpus, row: Row, use: Use | None = None) -> list[Observation]:
+    """Everything that any signature, or any of one use, says about one row."""
+    triggered = _signatures_triggered(corpus, row)
+    return observe(corpus, row, [signature for signature in triggered if use in (None, signature.use)])

@@ -36,21 +36,21 @@ class SignalMention:
 
 
 def mention_in(corpus: Corpus, seen: Observation) -> SignalMention | None:
-    fact = seen.fact
-    if fact.role is None:
+    match = seen.match
+    if match.signal_role is None:
         return None
-    name = fact.signal.name if fact.signal else None
-    meaning = corpus.catalog.signal_meaning(name, fact.rule, seen.program)
+    name = match.signal.name if match.signal else None
+    meaning = corpus.catalog.signal_meaning(name, match.signature, seen.program)
     # A daemon that died of SIGTERM did not do what SIGTERM means to it.
-    if fact.role is SignalRole.DIED and seen.program and not fact.rule.meaning:
+    if match.signal_role is SignalRole.DIED and seen.program and not match.signature.meaning:
         meaning = general_meaning(name)
-    sentences = (fact.explanation, meaning, fact.signal.assumed if fact.signal else None)
+    sentences = (match.explanation, meaning, match.signal.assumed if match.signal else None)
     return SignalMention(
         seen.row,
         seen.line,
         name,
-        fact.signal.number if fact.signal else None,
-        fact.role,
+        match.signal.number if match.signal else None,
+        match.signal_role,
         " ".join(filter(None, sentences)),
         target_pid=seen.pid,
         target_program=seen.program,
@@ -59,7 +59,7 @@ def mention_in(corpus: Corpus, seen: Observation) -> SignalMention | None:
         daemon=seen.daemon,
         host=seen.host,
         time=seen.time,
-        exit_code=fact.exit_code,
+        exit_code=match.exit_code,
     )
 
 

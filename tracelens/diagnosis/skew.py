@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from tracelens.diagnosis.observations import Observation, observe_hits
-from tracelens.parsers.signatures import Kind
+from tracelens.parsers.signatures import Use
 from tracelens.parsers.stamps import SECOND, Dating
 from tracelens.scan.signatures import SignatureScanner
 from tracelens.timeline.corpus import Corpus
@@ -13,7 +13,7 @@ from tracelens.timeline.merge import Clock, clock_of
 
 # Stamps are cut to whole seconds, and a daemon may log a step a moment after taking it.
 SMALLEST_SKEW = 3 * SECOND
-# Per rule, from the tail of a node's log. A controller's log has the other halves for all nodes.
+# Per signature, from the tail of a node's log. A controller's log has the other halves for all nodes.
 _NODE_HITS = 12
 _CONTROLLER_HITS = 1000
 
@@ -42,11 +42,11 @@ def _clock(seen: Observation) -> Clock:
 
 
 def _is_controller(corpus: Corpus, daemon: str | None) -> bool:
-    return any(daemon in system.controllers for system in corpus.catalog.systems)
+    return daemon in corpus.catalog.controllers
 
 
 def _halves(corpus: Corpus) -> Iterator[Observation]:
-    scanner = SignatureScanner([rule for rule in corpus.catalog.signatures if rule.kind is Kind.ORDER])
+    scanner = SignatureScanner([signature for signature in corpus.catalog.signatures if signature.use is Use.ORDER])
     streams = {
         stream: any(_is_controller(corpus, stream.complete_writer(writer)[1]) for writer in stream.writers_in_use)
         for stream in corpus.streams
@@ -56,15 +56,15 @@ def _halves(corpus: Corpus) -> Iterator[Observation]:
     for stream, has_controller in streams.items() if any(streams.values()) else ():
         most = _CONTROLLER_HITS if has_controller else _NODE_HITS
         yield from observe_hits(
-            corpus, stream, {rule: rows[-most:] for rule, rows in scanner.scan_sample(stream).items()}
+            corpus, stream, {signature: rows[-most:] for signature, rows in scanner.scan_sample(stream).items()}
         )
 
 
 def _pairs(corpus: Corpus) -> Iterator[Pair]:
     halves: dict[tuple[str, str], tuple[list[Observation], list[Observation]]] = defaultdict(lambda: ([], []))
     for seen in _halves(corpus):
-        if seen.fact.rule.order and seen.jobs:
-            name, is_later = seen.fact.rule.order
+        if seen.signature.order and seen.jobs:
+            name, is_later = seen.signature.order
             halves[name, seen.jobs[-1]][is_later].append(seen)
     for firsts, seconds in halves.values():
         # A job that ran twice leaves it open which records belong together.

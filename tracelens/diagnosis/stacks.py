@@ -8,14 +8,15 @@ from functools import cached_property
 import numpy as np
 
 from tracelens.bundle.names import host_in_path
-from tracelens.diagnosis.observations import job_of_file
+from tracelens.diagnosis.observations import job_of_output
 from tracelens.index.arrays import Integers
 from tracelens.index.moments import Moment
 from tracelens.index.stream import Row, Stream
 from tracelens.parsers.labels import Label, label_of_family, shared_family
 from tracelens.parsers.signals import Signal, identify
 from tracelens.parsers.stacks import read_traces
-from tracelens.parsers.stacks.noise import Noise, classify, interrupted_frame
+from tracelens.parsers.stacks.noise import Noise
+from tracelens.parsers.stacks.shapes import Shape
 from tracelens.parsers.stacks.traces import Frame, Trace
 from tracelens.parsers.stamps import SECOND
 from tracelens.parsers.text import tidy
@@ -37,6 +38,7 @@ class Stack:
     last_row: int
     frame_rows: tuple[int, ...]
     frame_lines: tuple[int, ...]
+    title_line: int | None  # that of its exception
     program: str | None
     pid: int | None
     host: str | None
@@ -56,20 +58,17 @@ class Stack:
         return self.trace.frames
 
     @cached_property
-    def noise(self) -> tuple[Noise | None, ...]:
-        return classify(self.trace, self.signal.name if self.signal else None)
+    def shape(self) -> Shape:
+        return Shape(self.trace, self.signal.name if self.signal else None)
 
     @property
-    def interrupted(self) -> int:
-        """The index of the frame below the signal handler's, or 0."""
-        return interrupted_frame(self.trace, self.signal.name if self.signal else None)
+    def noise(self) -> tuple[Noise | None, ...]:
+        return self.shape.noise
 
-    @cached_property
+    @property
     def top(self) -> int | None:
         """The index of the first named frame worth reading."""
-        return next(
-            (index for index, frame in enumerate(self.frames) if frame.function and not self.noise[index]), None
-        )
+        return self.shape.top
 
     @property
     def function(self) -> str | None:
@@ -140,7 +139,7 @@ def _windows(stream: Stream, hits: Integers) -> Iterator[range]:
 
 
 def _passages(stream: Stream, window: range) -> Iterable[_Passage]:
-    """Untangles the window by host and daemon, and by the labels of srun, mpirun, clush and grep."""
+    """Untangles the window by host and daemon, and by the labels that launchers, clush and grep add."""
     texts = {row: stream.message(row) if stream.is_record(row) else tidy(stream.raw_text(row)) for row in window}
     labels: dict[int, tuple[Label, ...]] = dict.fromkeys(window, ())
     hits = stream.trace_rows[slice(*stream.trace_rows.searchsorted([window.start, window.stop]))].tolist()
@@ -190,9 +189,10 @@ def _placed(corpus: Corpus, passage: _Passage, trace: Trace) -> Stack:
         last_row=max(passage.last_whole_row(trace.end), row),
         frame_rows=frame_rows,
         frame_lines=tuple(passage.line_at(frame.position) for frame in trace.frames),
+        title_line=None if trace.title_position is None else passage.line_at(trace.title_position),
         program=trace.program or (daemon if is_writers or trace.epoch else None),
         pid=trace.pid or (event.pid if event and is_writers else None),
-        host=trace.host or passage.host or (None if job_of_file(stream.file.name) else host),
+        host=trace.host or passage.host or (None if job_of_output(stream) else host),
         time=time or (Moment(trace.epoch * SECOND, utc_offset=0) if trace.epoch else None),
         signal=signal,
     )

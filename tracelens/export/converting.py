@@ -1,7 +1,7 @@
 """From the engine's own values to the stable ones of the Python API and of JSON."""
 
 from tracelens import values
-from tracelens.diagnosis.finding import Finding
+from tracelens.diagnosis.finding import Effect, Finding
 from tracelens.diagnosis.signals import SignalMention
 from tracelens.diagnosis.stacks import Stack
 from tracelens.hostlists import fold_hosts
@@ -92,11 +92,24 @@ def signal(mention: SignalMention) -> values.Signal:
     )
 
 
+def _effect(effect: Effect) -> values.Effect:
+    return values.Effect(
+        file=effect.file,
+        line=effect.line,
+        kind=effect.kind,
+        title=effect.title,
+        host=effect.host,
+        job=effect.job,
+        time=_time(effect.time),
+        confidence=effect.confidence.value,
+    )
+
+
 def finding(finding: Finding) -> values.Finding:
     return values.Finding(
         file=finding.place.file,
         line=finding.place.line,
-        kind=finding.kind.value,
+        kind=finding.kind,
         title=finding.title,
         confidence=finding.confidence.value,
         count=finding.count,
@@ -109,9 +122,18 @@ def finding(finding: Finding) -> values.Finding:
         signal=finding.signal,
         time=_time(finding.time),
         function=finding.function,
-        evidence=tuple(values.Evidence(file=piece.file, line=piece.line, why=piece.why) for piece in finding.evidence),
+        evidence=tuple(
+            values.Evidence(file=piece.file, line=piece.line, why=piece.why, text=piece.text)
+            for piece in finding.evidence
+        ),
         unknown=finding.unknown,
         next=finding.next,
+        effects=tuple(map(_effect, finding.effects)),
+        blame=finding.blame.value if finding.blame else None,
+        rank=finding.rank,
+        user=finding.user,
+        signature=finding.signature,
+        last_time=_time(finding.last_time),
     )
 
 

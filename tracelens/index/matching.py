@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from tracelens.parsers.labels import without_rank_label
 from tracelens.parsers.printouts import PRINTOUT_REACH
 from tracelens.parsers.signals import Platform
-from tracelens.parsers.signatures import TEXT, Match, Signature
+from tracelens.parsers.signatures import Match, Signature
 from tracelens.parsers.text import decode, tidy
 
 if TYPE_CHECKING:
@@ -16,22 +16,34 @@ if TYPE_CHECKING:
 _TEXT_WINDOW = 5
 
 
-def matches_in_row(stream: "Stream", rule: Signature, row: int, platform: Platform | None = None) -> Iterator[Match]:
+def matches_in_row(
+    stream: "Stream", signature: Signature, row: int, platform: Platform | None = None
+) -> Iterator[Match]:
     """Those that start in this row."""
-    is_record = stream.is_record(row)
-    if rule.formats and (stream.format_name if is_record else TEXT) not in rule.formats:
-        return
-    text = stream.message(row) if is_record else without_rank_label(stream.text(row))
+    if stream.is_record(row):
+        if stream.catalog.applies(signature, stream.origin.format, stream.writer(row)[1]):
+            yield from signature.matches_in(stream.message(row), platform)
+    elif stream.catalog.applies(signature, None, None):
+        yield from _matches_in_text(stream, signature, row, platform)
+
+
+def _matches_in_text(stream: "Stream", signature: Signature, row: int, platform: Platform | None) -> Iterator[Match]:
+    text = without_rank_label(stream.text(row))
     length = len(text)
-    for below in range(row + 1, row if is_record else min(row + _TEXT_WINDOW, len(stream))):
+    for below in range(row + 1, min(row + _TEXT_WINDOW, len(stream))):
         if stream.is_record(below):
             break
-        text += ("" if text.endswith("-") and text[-2:-1].isalnum() else "\n") + without_rank_label(stream.text(below))
-    for fact in (fact for fact in rule.facts_in(text, platform) if fact.position < length):
-        if rule.printout and not is_record:
-            yield fact.in_printout(rule.printout.values(*_text_around(stream, row)))
+        is_hyphenated = text.endswith("-") and text[-2:-1].isalnum()
+        if not is_hyphenated:
+            text += "\n"
+        text += without_rank_label(stream.text(below))
+    for match in signature.matches_in(text, platform):
+        if match.position >= length:
+            break
+        if signature.printout:
+            yield match.in_printout(signature.printout.values(*_text_around(stream, row)))
         else:
-            yield fact
+            yield match
 
 
 def _text_around(stream: "Stream", row: int) -> tuple[str, str]:

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from tracelens.diagnosis.analysis import Analysis
+from tracelens.diagnosis.entities import host_names
 from tracelens.diagnosis.finding import Finding
-from tracelens.diagnosis.old.clues import Clue
-from tracelens.diagnosis.old.joining import hosts_of
+from tracelens.diagnosis.observations import Observation
 from tracelens.diagnosis.signals import SignalMention
 from tracelens.diagnosis.stacks import Stack
 from tracelens.index.arrays import Mask
@@ -20,7 +20,7 @@ from tracelens.query.conditions import Subject
 from tracelens.query.filtering import condition_of
 
 
-def _subject(pieces: Sequence[Sequence[Row]], clues: Sequence[Clue]) -> Subject:
+def _subject(pieces: Sequence[Sequence[Row]], lines: Sequence[Observation]) -> Subject:
     def with_rows(rows: Sequence[Row]) -> Subject:
         writers, daemons = zip(*(stream.writer(number) for stream, number in rows), strict=True)
         return Subject(rows, hosts or writers, [*programs, *daemons], jobs, signals, split)
@@ -28,11 +28,16 @@ def _subject(pieces: Sequence[Sequence[Row]], clues: Sequence[Clue]) -> Subject:
     def split() -> Iterator[Subject]:
         return (replace(with_rows(rows), pieces=None) for rows in pieces)
 
-    hosts, jobs = [host for clue in clues for host in hosts_of(clue)], [job for clue in clues for job in clue.jobs]
-    programs = [clue.program for clue in clues]
-    told = (clue.stack.signal if clue.stack else clue.seen and clue.seen.fact.signal for clue in clues)
-    signals = [spelling for signal in told if signal for spelling in (signal.name, signal.number)]
+    hosts = [host for seen in lines for host in host_names(seen.failed_host)]
+    jobs = [job for seen in lines for job in seen.jobs]
+    programs = [seen.program for seen in lines]
+    named = filter(None, (seen.match.signal for seen in lines))
+    signals = [spelling for signal in named for spelling in (signal.name, signal.number)]
     return with_rows([row for rows in pieces for row in rows])
+
+
+def _subject_of_lines(lines: Sequence[Observation]) -> Subject:
+    return _subject([seen.stack.rows if seen.stack else [seen.row] for seen in lines], lines)
 
 
 class Scope:
@@ -89,10 +94,7 @@ class Scope:
         if self.is_everything:
             return analysis.findings
 
-        def rows_of(clues: Sequence[Clue]) -> list[Sequence[Row]]:
-            return [clue.stack.rows if clue.stack else [clue.row] for clue in clues]
-
-        incidents = [each for each in analysis.incidents if self._holds(_subject(rows_of(each.clues), each.clues))]
+        incidents = [each for each in analysis.incidents if self._holds(_subject_of_lines(each.observations))]
         skews = [
             skew
             for skew in analysis.skews

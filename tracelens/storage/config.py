@@ -12,7 +12,7 @@ from tracelens.errors import TracelensError, cause_of
 from tracelens.parsers.text import decode
 
 if TYPE_CHECKING:
-    from tracelens.parsers.records import System
+    from tracelens.parsers.system import System
 
 # A file without a version is of version 1. Every later release must go on reading it.
 VERSION = 1
@@ -32,7 +32,8 @@ class Config:
 
 def _parsed(path: Path, text: str) -> Config:
     # Most users have no such file, and their first screen need not wait for all the formats to be imported.
-    from tracelens.parsers.site import SiteError, Table, site_system
+    from tracelens.parsers.site import site_system
+    from tracelens.parsers.site.tables import SiteError, Table
 
     try:
         table = Table(tomllib.loads(text), "", ("version", "format", "rule", "keys", "display", "cache"))

@@ -64,6 +64,14 @@ class Corpus:
         return min(ends, default=0), max(ends, default=0)
 
     @cached_property
+    def last_lines(self) -> dict[BundleFile, int]:
+        """The line on which each file's last row starts."""
+        lines: dict[BundleFile, int] = {}
+        for stream in self.streams:
+            lines[stream.file] = max(stream.line(len(stream) - 1), lines.get(stream.file, 0))
+        return lines
+
+    @cached_property
     def _by_identity(self) -> dict[object, LoadedFile]:
         return {loaded.file.identity: loaded for loaded in self.files if loaded.file.identity}
 

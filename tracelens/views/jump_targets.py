@@ -38,9 +38,10 @@ class JumpTargets:
         """Records of level error or fatal, and the lines on which a death is told at whatever level."""
         if "errors" not in self._known:
             analysis, ids = self._timeline_view.analysis, self._timeline_view.timeline.ids
-            clues = (clue for incident in analysis.incidents for clue in incident.clues if clue.kind)
+            failures = (failure for incident in analysis.incidents for failure in incident.failures)
+            deaths = [ids.id_of(seen.row) for failure in failures for seen in failure.observations]
             levels = (analysis.levels.ids_of(level, report) for level in (Level.ERROR, Level.FATAL))
-            self._known["errors"] = self._positions([*levels, [ids.id_of(clue.row) for clue in clues]])
+            self._known["errors"] = self._positions([*levels, deaths])
         return self._known["errors"]
 
     def prepare(self, report: Reporter) -> Integers:

@@ -56,7 +56,9 @@ def view_row(corpus: Corpus, row: Row, arrangement: Arrangement, stacks: Sequenc
     parsed = stream.record(number)
     observations = observe_row(corpus, row)
     mentions = [mention for seen in observations if (mention := mention_in(corpus, seen))]
-    statuses = [seen.fact.explanation for seen in observations if seen.fact.explanation and not seen.fact.role]
+    statuses = [
+        seen.match.explanation for seen in observations if seen.match.explanation and not seen.match.signal_role
+    ]
     mark, label = (_ROLE_MARKS[mentions[0].role], _signal_label(mentions[0])) if mentions else (None, "")
     text = stream.text(number)
     message = parsed[1].message if parsed else text

@@ -1,0 +1,1 @@
+"""What can fail, and what causes what, as data. The engine that applies it is tracelens.diagnosis."""

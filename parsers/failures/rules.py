@@ -1,0 +1,104 @@
+"""The forms of the rules that join failures to each other and to their context."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from tracelens.parsers.failures.vocabulary import Circumstance, Confidence, Entity, FailureType, Role
+
+# Farther than any file is long.
+ANYWHERE = 1 << 40
+
+
+@dataclass(frozen=True, kw_only=True)
+class Failures:
+    """The failures that a rule is about. Each field that is set must hold."""
+
+    types: tuple[FailureType, ...] = ()  # with their varieties
+    kinds: tuple[str, ...] = ()
+    signatures: tuple[str, ...] = ()  # ids, of which one must have read a line of it
+    entity: Entity | None = None
+    roles: tuple[Role, ...] = ()
+    signals: tuple[str, ...] = ()
+    programs: str | None = None  # a regex
+    excluding: tuple[FailureType, ...] = ()
+    fatal: bool = False
+    of_daemon: bool = False
+    of_no_job: bool = False
+    may_be_cleanup: bool = False  # every line of it could be routine
+    at_most: Confidence = Confidence.CERTAIN
+
+
+class Relation(Enum):
+    """What two things must have in common. Lines of one job output or report are of one job unless they differ."""
+
+    SAME_PROCESS = auto()
+    SAME_STEP = auto()
+    SAME_JOB = auto()
+    LAST_IN_JOB = auto()  # the same job, and either the same step or the end of the job's output
+    SAME_HOST = auto()
+    ON_NODE = auto()  # the second is on the first one's host, or of a job that ran there
+
+
+@dataclass(frozen=True)
+class Window:
+    """Where the second of two things may lie, counted from the first."""
+
+    start: int  # microseconds; negative is earlier
+    end: int
+    # Unstamped text has only its order.
+    lines_above: int = 0
+    lines_below: int = 300
+
+
+class Link(Enum):
+    """How a finding shows a failure that its cause led to."""
+
+    EXIT = auto()  # as the same process leaving: its pid, signal and stack are the finding's
+    REPORT = auto()  # as evidence
+    EFFECT = auto()  # as a failure that followed
+
+
+@dataclass(frozen=True, kw_only=True)
+class CauseRule:
+    """A failure gets its cause from the first rule that finds one."""
+
+    id: str
+    cause: Failures
+    effect: Failures
+    relation: Relation
+    window: Window
+    link: Link = Link.EFFECT
+    confidence: Confidence = Confidence.CERTAIN
+    because: str | None = None  # shown with the effect's line
+    advice: str | None = None
+
+
+class Outcome(Enum):
+    WITHDRAWS = auto()  # the one line before it did not take effect
+    UNDOES = auto()  # there was no failure
+    CONFIRMS = auto()  # it led to the failure, which is no longer a mere possibility
+    DOUBTS = auto()  # it could lie behind the failure, which is then not certain
+    NOTES = auto()  # it is evidence
+
+
+@dataclass(frozen=True, kw_only=True)
+class ContextRule:
+    """What a circumstance does to a failure. The window is counted from the failure."""
+
+    id: str
+    about: Failures
+    circumstances: tuple[Circumstance, ...]
+    relation: Relation
+    window: Window
+    outcome: Outcome = Outcome.NOTES
+    unless_confirmed: bool = False  # it undoes no failure that another rule confirms
+
+
+@dataclass(frozen=True, kw_only=True)
+class LoopRule:
+    """So many deaths of one daemon on one host, with pauses no longer than this, are one failure of another type."""
+
+    becomes: FailureType
+    restart: Circumstance  # shows that a program is a daemon, whatever its name
+    deaths: int
+    longest_pause: int

@@ -1,0 +1,43 @@
+"""Finds jobs in names that could be any scheduler's: of files, scripts and cgroups."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+from tracelens.parsers.patterns import lazy
+from tracelens.parsers.system import JobIds
+
+
+def _any_of(patterns: Iterable[str | None]) -> re.Pattern[str]:
+    return lazy("|".join(dict.fromkeys(filter(None, patterns))))
+
+
+def _id_in(found: re.Match[str] | None) -> str | None:
+    return next(filter(None, found.groups()), None) if found else None
+
+
+class JobNames:
+    def __init__(self, schedulers: Sequence[JobIds]) -> None:
+        self._outputs = _any_of(each.output_file for each in schedulers)
+        self._scripts = _any_of(each.script for each in schedulers)
+        self._cgroups = _any_of(each.cgroup for each in schedulers)
+        self._arrays = _any_of(each.array for each in schedulers)
+        self._alias_tests = [each.has_alias for each in schedulers]
+        self.of_output = lru_cache(maxsize=1024)(self._of_output)
+
+    def _of_output(self, path: str) -> str | None:
+        return _id_in(self._outputs.search(path))
+
+    def of_script(self, text: str) -> str | None:
+        return _id_in(self._scripts.search(text))
+
+    def in_cgroups(self, message: str) -> list[str]:
+        if "/" not in message:
+            return []
+        return list(filter(None, map(_id_in, self._cgroups.finditer(message))))
+
+    def array_of(self, job: str) -> str | None:
+        return _id_in(self._arrays.match(job))
+
+    def has_alias(self, job: str) -> bool:
+        return any(test(job) for test in self._alias_tests)

@@ -1,0 +1,251 @@
+"""What HTCondor says when a job ends, is held, is removed or loses its node."""
+
+from tracelens.parsers.failures import types
+from tracelens.parsers.failures.causes import of_type
+from tracelens.parsers.failures.endings import by_job_ending, by_limit, by_signal
+from tracelens.parsers.failures.rules import ContextRule, Relation, Window
+from tracelens.parsers.failures.vocabulary import Circumstance, Confidence, Role
+from tracelens.parsers.signatures import Sample, Scan, SignalRole, Signature, Use
+from tracelens.parsers.stamps import MINUTE, SECOND
+from tracelens.parsers.statuses import shell_status
+
+STARTER_LOST = Circumstance("a shadow can no longer reach its starter")
+
+_HOLD_REASONS = "Error from slot|PERIODIC_HOLD|PeriodicHold|put files failure"
+_MORE_MEMORY = "Raise request_memory, then condor_release the job."
+_EVENT = "004 (088.004.000) 2023-06-30 10:00:00 "
+
+
+SIGNATURES = (
+    Signature(
+        id="htcondor.oom-hold",
+        failure=types.OUT_OF_MEMORY,
+        trigger="OOM event|out-of-memory event",
+        pattern=r"due to OOM event|encountered an out-of-memory event",
+        says="was hit by an OOM kill",
+        advice=_MORE_MEMORY,
+        samples=[Sample("Job was held due to OOM event: Job has gone over memory limit of 64 megabytes")],
+        near_misses=["Job was held due to a policy"],
+    ),
+    Signature(
+        id="htcondor.memory-limit",
+        failure=types.MEMORY_LIMIT,
+        trigger="has gone over",
+        pattern=r"(?:from (?:\w+@)?{host}: )?Job has gone over (?:cgroup )?memory limit of (?P<limit>\d+) mega",
+        says="went over its memory limit of {limit:MB}",
+        advice=_MORE_MEMORY,
+        samples=[Sample("Error from slot1@n1: Job has gone over cgroup memory limit of 64 megabytes.")],
+        near_misses=["Job has used 64 megabytes"],
+    ),
+    Signature(
+        id="htcondor.other-limit",
+        table=by_limit,
+        trigger="exceeded allo",
+        pattern=r"[Jj]ob (?:has )?exceeded (?P<limit>allocated disk|allowed (?:job|execute) duration)",
+        says="exceeded its {limit}",
+        samples=[Sample("The job exceeded allowed execute duration of 0:10:00")],
+        near_misses=["The job is within its allowed execute duration"],
+    ),
+    Signature(
+        id="htcondor.limit-code",
+        failure=types.LIMIT_EXCEEDED,
+        trigger="Code (?:34|46|47) Subcode",
+        pattern=r"(?:Job was (?P<action>held|evicted)\.[\s\S]{0,1000}?)?Code (?:34|46|47) Subcode",
+        says="passed a limit[ and was {action}]",
+        samples=[Sample(_EVENT + "Job was evicted. Code 34 Subcode 102")],
+        near_misses=["Code 13 Subcode 2"],
+    ),
+    Signature(
+        id="htcondor.policy-hold",
+        failure=types.JOB_HELD,
+        trigger="Code (?:3|26) Subcode",
+        pattern=r"Job was held\.\s+(?P<reason>[^\n]{1,200})\s+Code (?:3|26) Subcode",
+        says="was held by a policy: {reason}",
+        samples=[Sample("Job was held.\nThe system macro SYSTEM_PERIODIC_HOLD evaluated to TRUE\nCode 26 Subcode 0")],
+        near_misses=["Job was held.\nvia condor_hold (by user u1)\nCode 1 Subcode 0"],
+    ),
+    Signature(
+        id="htcondor.hold",
+        failure=types.JOB_HELD,
+        trigger="Code [0-9]+ Subcode",
+        pattern=r"Job was held\.\s+(?P<reason>[\s\S]{1,1000}?)\s+Code (?!(?:1|3|15|16|26|34|46|47)\s)\d+ Subcode",
+        advice="Put that right, then condor_release the job.",
+        samples=[
+            Sample("Job was held.\nFailed to execute '/home/u1/sim': (errno=2: 'No such file')\nCode 6 Subcode 2")
+        ],
+        near_misses=["Job was held.\nSpooling input data files\nCode 16 Subcode 0"],
+    ),
+    Signature(
+        id="htcondor.listed-hold",
+        failure=types.JOB_HELD,
+        trigger=_HOLD_REASONS,
+        pattern=r"^ ?(?P<job>\d+\.\d+) \S+ \d\d?/\d\d? \d\d:\d\d (?P<reason>[^\n]*(?:" + _HOLD_REASONS + r")[^\n]*)",
+        formats=("text",),
+        advice="Put that right, then condor_release the job.",
+        samples=[Sample("88.4   u1   6/30 10:00 Error from slot1@n1: Failed to execute '/home/u1/sim'")],
+        near_misses=["88.4   u1   6/30 10:00 submitted on hold at user's request"],
+    ),
+    Signature(
+        id="htcondor.removed",
+        failure=types.CANCEL_REQUEST,
+        trigger="Job was aborted",
+        pattern=r"^ ?Job was aborted(?: by the user)?\.$(?:\n(?P<reason>[^\n]{1,200}))?",
+        says="was removed[ {reason}]",
+        samples=[Sample("Job was aborted.\nvia condor_rm (by user u1)")],
+        near_misses=["Job exceeded its walltime limit. Job was aborted"],
+    ),
+    Signature(
+        id="htcondor.held-by-user",
+        failure=types.CANCEL_REQUEST,
+        confidence=Confidence.LIKELY,
+        trigger="via condor_hold",
+        pattern=r"(?P<reason>via condor_hold \(by user [^)]+\))",
+        says="was held {reason}",
+        samples=[Sample("Job was held.\nvia condor_hold (by user u1)")],
+        near_misses=["Job was released.\nvia condor_release (by user u1)"],
+    ),
+    Signature(
+        id="htcondor.removal",
+        failure=types.KILLED,
+        role=Role.WAY_OUT,
+        trigger="Requesting graceful removal",
+        pattern=r"Requesting graceful removal of job",
+        says="was removed",
+        samples=[Sample("Requesting graceful removal of job.")],
+        near_misses=["Requesting graceful shutdown."],
+    ),
+    Signature(
+        id="htcondor.evicted",
+        failure=types.KILLED,
+        role=Role.WAY_OUT,
+        trigger="Job was evicted",
+        pattern=r"^Job was evicted",
+        says="was evicted from its slot",
+        samples=[Sample("Job was evicted.")],
+        near_misses=["Job was checkpointed."],
+    ),
+    Signature(
+        id="htcondor.evicting",
+        failure=types.KILLED,
+        role=Role.WAY_OUT,
+        trigger="is being evicted",
+        pattern=r"Job {job} is being evicted(?: from (?:\w+@)?{host})?",
+        says="was evicted from its slot",
+        samples=[Sample("Job 88.4 is being evicted from slot1@n1")],
+        near_misses=["Job 88.4 is being started on slot1@n1"],
+    ),
+    Signature(
+        id="htcondor.process-signal",
+        table=by_signal,
+        trigger=", signal=",
+        pattern=r"Process exited, pid={pid}, signal={number}",
+        signal_role=SignalRole.DIED,
+        samples=[Sample("Process exited, pid=5130, signal=9")],
+        near_misses=["Process exited, pid=5130, status=9"],
+    ),
+    Signature(
+        id="htcondor.shadow-job-signal",
+        table=by_signal,
+        trigger="terminated: killed by",
+        pattern=r"Job {job} terminated: killed by signal {number}",
+        signal_role=SignalRole.DIED,
+        samples=[Sample("Job 88.4 terminated: killed by signal 11")],
+        near_misses=["Job 88.4 terminated: exited with status 11"],
+    ),
+    Signature(
+        id="htcondor.abnormal-termination",
+        table=by_signal,
+        trigger="Abnormal termination",
+        pattern=r"Abnormal termination \(signal {number}\)",
+        signal_role=SignalRole.DIED,
+        samples=[Sample("(0) Abnormal termination (signal 6)")],
+        near_misses=["(1) Normal termination (return value 6)"],
+    ),
+    Signature(
+        id="htcondor.process-status",
+        table=by_job_ending,
+        trigger="pid=[0-9]+, status=[1-9]",
+        pattern=r"Process exited, pid={pid}, status={status}",
+        status=shell_status,
+        samples=[Sample("Process exited, pid=5130, status=139")],
+        near_misses=["Process exited, pid=5130, signal=9"],
+    ),
+    Signature(
+        id="htcondor.shadow-job-status",
+        table=by_job_ending,
+        trigger="terminated: exited with status [1-9]",
+        pattern=r"Job {job} terminated: exited with status {status}",
+        status=shell_status,
+        samples=[Sample("Job 88.4 terminated: exited with status 134")],
+        near_misses=["Job 88.4 terminated: killed by signal 6"],
+    ),
+    Signature(
+        id="htcondor.return-value",
+        table=by_job_ending,
+        trigger="return value [1-9]",
+        pattern=r"Normal termination \(return value {status}\)",
+        status=shell_status,
+        samples=[
+            Sample("(1) Normal termination (return value 137)"),
+            Sample(_EVENT + "Job terminated.\n\t(1) Normal termination (return value 2)"),
+        ],
+        near_misses=["(0) Abnormal termination (signal 6)"],
+    ),
+    Signature(
+        id="htcondor.reconnect-failed",
+        failure=types.NODE_LOST,
+        confidence=Confidence.LIKELY,
+        trigger="disconnected too long|Reconnect FAILED|reconnection failed",
+        pattern=r"(?:Job disconnected too long|Reconnect FAILED|Job reconnection failed)(?:[\s\S]{0,300}?reconnect to "
+        r"(?:\w+@)?{host})?",
+        says="could not be reached again before the job's lease ran out",
+        samples=[Sample("Job reconnection failed\nJob lease expired\nCan not reconnect to slot1@n1, rescheduling job")],
+        near_misses=["Job reconnected to slot1@n1"],
+    ),
+    Signature(
+        id="htcondor.starter-lost",
+        circumstance=STARTER_LOST,
+        trigger="Can no longer talk",
+        pattern=r"Can no longer talk to condor_starter",
+        says="The shadow lost the connection to the starter.",
+        samples=[Sample("Can no longer talk to condor_starter")],
+        near_misses=["Can talk to condor_starter again"],
+    ),
+    Signature(
+        id="htcondor.process-started",
+        use=Use.PROCESS_START,
+        scan=Scan.ROW,
+        trigger="Create_Process succeeded",
+        pattern=r"Create_Process succeeded, pid={pid}",
+        samples=[Sample("Create_Process succeeded, pid=5130")],
+        near_misses=["Create_Process failed, errno=2"],
+    ),
+    Signature(
+        id="htcondor.shadow-started",
+        use=Use.PROCESS_START,
+        scan=Scan.ROW,
+        trigger="shadow pid = ",
+        pattern=r"Started shadow for job {job} on .{0,600}?\(shadow pid = {pid}\)",
+        samples=[Sample("Started shadow for job 88.4 on slot1@n1 for u1, (shadow pid = 5120)")],
+        near_misses=["Started shadow for job 88.4"],
+    ),
+    Signature(
+        id="htcondor.claim",
+        use=Use.JOB_FACTS,
+        scan=Scan.JOB,
+        trigger="Started shadow for",
+        pattern=r"Started shadow for job {job} on (?:\w+@)?{nodes} [^\n]{0,600}?\bfor {owner}, ",
+        samples=[Sample("Started shadow for job 88.4 on slot1@n1 <10.0.0.1:9618> for u1, (shadow pid = 5120)")],
+        near_misses=["Started shadow for job 88.4"],
+    ),
+)
+
+CONTEXT_RULES = (
+    ContextRule(
+        id="htcondor.starter-lost-first",
+        about=of_type(types.NODE_LOST, types.KILLED),
+        circumstances=(STARTER_LOST,),
+        relation=Relation.SAME_JOB,
+        window=Window(-60 * MINUTE, SECOND, lines_above=300),
+    ),
+)

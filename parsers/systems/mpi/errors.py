@@ -1,0 +1,131 @@
+"""What MPI libraries and launchers print when a rank gives up, or loses the others."""
+
+from tracelens.parsers.failures import types
+from tracelens.parsers.failures.endings import by_job_ending
+from tracelens.parsers.failures.vocabulary import Confidence, Role
+from tracelens.parsers.signatures import Sample, Signature
+from tracelens.parsers.statuses import shell_status
+
+_PEER_IS_GONE = r"[\s\S]{0,1000}?(?:A process has failed|Process failed|Communication error with rank|reset by peer)"
+
+
+SIGNATURES = (
+    Signature(
+        id="mpi.open-mpi-error",
+        failure=types.FATAL_ERROR,
+        trigger="An error occurred in MPI_",
+        pattern=r"(?:\[{host}:{pid}\] \*+ )?An error occurred in (?P<call>MPI_\w+)"
+        r"(?:[\s\S]{0,400}?(?P<reason>MPI_ERR_[A-Z_]+[^\n]{0,80}))?",
+        says="stopped on an error in {call}[: {reason}]",
+        samples=[Sample("[n1:04410] *** An error occurred in MPI_Recv")],
+        near_misses=["*** An error occurred in the solver"],
+    ),
+    Signature(
+        id="mpi.mpich-error",
+        failure=types.FATAL_ERROR,
+        trigger="Fatal error in P?MPI_",
+        pattern=rf"Fatal error in P?(?P<call>MPI_\w+)\b(?!{_PEER_IS_GONE})(?:: (?P<reason>[\w ]{{1,60}}),)?",
+        says="stopped on an error in {call}[: {reason}]",
+        samples=[Sample("Fatal error in PMPI_Recv: Message truncated, error stack:")],
+        near_misses=["Fatal error in PMPI_Test: A process has failed, error stack:"],
+    ),
+    Signature(
+        id="mpi.mpich-assertion",
+        failure=types.FATAL_ERROR,
+        trigger="Assertion failed in file",
+        pattern=r"Assertion failed in file (?P<source>\S+) at line (?P<source_line>\d+): (?P<reason>[^\n]{1,200})",
+        says="stopped on a failed assertion: {reason}",
+        advice="The check that failed is at {source}:{source_line}.",
+        samples=[Sample("Assertion failed in file ch3_progress.c at line 90: pkt != NULL")],
+        near_misses=["Assertion failed in the solver"],
+    ),
+    Signature(
+        id="mpi.mpich-lost-rank",
+        failure=types.LOST_PEER,
+        role=Role.ECHO,
+        confidence=Confidence.LIKELY,
+        trigger="Fatal error in P?MPI_",
+        pattern=rf"Fatal error in P?(?P<call>MPI_\w+)\b(?={_PEER_IS_GONE})",
+        says="lost another rank during {call}",
+        samples=[Sample("Fatal error in PMPI_Test: A process has failed, error stack:")],
+        near_misses=["Fatal error in PMPI_Recv: Message truncated, error stack:"],
+    ),
+    Signature(
+        id="mpi.open-mpi-lost-rank",
+        failure=types.LOST_PEER,
+        role=Role.ECHO,
+        confidence=Confidence.POSSIBLE,
+        trigger=r"mca_btl_tcp_[a-z_]+\] [a-z]",
+        pattern=r"\[{host}\]\[\[\d+,\d+\],{rank}\]\[[^\]]*mca_btl_tcp_\w+\] \S+ (?:failed|error)[^:\n]{0,60}: "
+        r"(?P<reason>Connection reset by peer|Broken pipe)",
+        samples=[
+            Sample("[n1][[8,1],2][btl_tcp.c:55:mca_btl_tcp_frag_recv] recv(17) failed: Connection reset by peer (104)")
+        ],
+        near_misses=["[n1][[8,1],2][btl_tcp.c:55:mca_btl_tcp_connect] connect() failed: No route to host (113)"],
+    ),
+    Signature(
+        id="mpi.open-mpi-abort",
+        failure=types.ABORT_CALL,
+        role=Role.WAY_OUT,
+        trigger="MPI_ABORT was invoked",
+        pattern=r"MPI_ABORT was invoked on rank (?P<tasks>\d+)(?:[\s\S]{0,120}?[Ee]rrorcode:? (?P<code>-?\d+))?",
+        says="called MPI_Abort[ with code {code}]",
+        samples=[Sample("MPI_ABORT was invoked on rank 2 in communicator MPI_COMM_WORLD\nwith errorcode 5.")],
+        near_misses=["NOTE: invoking MPI_ABORT causes Open MPI to kill all MPI processes."],
+    ),
+    Signature(
+        id="mpi.mpich-abort",
+        failure=types.ABORT_CALL,
+        role=Role.WAY_OUT,
+        trigger=r"called MPI_Abort\(",
+        pattern=r"called MPI_Abort\([^,]+, (?P<code>-?\d+)\) - process (?P<tasks>\d+)",
+        says="called MPI_Abort with code {code}",
+        samples=[Sample("application called MPI_Abort(MPI_COMM_WORLD, 1) - process 2")],
+        near_misses=["the solver called MPI_Abort after an error"],
+    ),
+    Signature(
+        id="mpi.left-without-finalize",
+        failure=types.JOB_FAILED,
+        role=Role.WAY_OUT,
+        confidence=Confidence.LIKELY,
+        trigger="has exited due to process",
+        pattern=r"has exited due to process rank (?P<tasks>\d+) with PID {pid} on node {host} exiting",
+        says="lost rank {tasks}, which exited without calling MPI_Finalize",
+        samples=[Sample("mpirun has exited due to process rank 2 with PID 4410 on\nnode n1 exiting improperly.")],
+        near_misses=["mpirun has exited"],
+    ),
+    Signature(
+        id="mpi.rank-exit-code",
+        table=by_job_ending,
+        trigger="^[ >]*Exit code: +[1-9]",
+        pattern=r"Process name: \[\S+,{rank}\] Exit code: {status}",
+        status=shell_status,
+        samples=[Sample("  Process name: [[8117,1],2]\n  Exit code:    3")],
+        near_misses=["Process name: [[8,1],2]"],
+    ),
+    Signature(
+        id="mpi.daemon-lost",
+        failure=types.NODE_LOST,
+        confidence=Confidence.LIKELY,
+        trigger="lost communication with",
+        pattern=r"(?:ORTE|PRTE) has lost communication with (?:a remote daemon|its daemon)"
+        r"(?:[\s\S]{0,300}?(?:Remote daemon ?: \S+ on node|hostname:) {host})?",
+        says="was lost to mpirun",
+        advice="Fetch that node's syslog: an OOM kill of its daemon looks the same as a network failure.",
+        samples=[
+            Sample(
+                "ORTE has lost communication with a remote daemon.\n HNP daemon: [[1,0],0] on node n1\n Remote daemon: [[1,0],1] on node n4"
+            )
+        ],
+        near_misses=["ORTE has started a remote daemon."],
+    ),
+    Signature(
+        id="mpi.timeout",
+        failure=types.TIME_LIMIT,
+        trigger="user-provided time limit",
+        pattern=r"The user-provided time limit for job execution has been reached",
+        says="ran past mpirun's --timeout",
+        samples=[Sample("The user-provided time limit for job execution has been reached:")],
+        near_misses=["The user-provided rank file has been read"],
+    ),
+)

@@ -1,0 +1,289 @@
+"""What PBS says when a job passes a limit, is deleted or ends."""
+
+from dataclasses import replace
+
+from tracelens.parsers.failures import types
+from tracelens.parsers.failures.endings import by_job_ending, by_limit, by_signal
+from tracelens.parsers.failures.rules import ContextRule, Failures, Outcome, Relation, Window
+from tracelens.parsers.failures.vocabulary import Circumstance, Confidence, Role, Verdict
+from tracelens.parsers.signatures import Match, Sample, Scan, SignalRole, Signature, Use
+from tracelens.parsers.stamps import SECOND
+from tracelens.parsers.statuses import Ending, shell_status, wait_status
+from tracelens.parsers.systems.pbs.formats import JOB_PRINTOUT
+
+LEADER_EXITED = Circumstance("the first process of a task exited")
+
+_START_FAILURES = {
+    -1: "the job could not start, before its files were set up",
+    -2: "the job could not start, after its files were set up",
+    -3: "the job could not start and will be tried again",
+    -4: "the job was aborted when the MOM started",
+    -5: "the job was aborted when the MOM started",
+    -6: "the job was aborted when the MOM started",
+    -7: "restarting the job failed",
+    -8: "in Torque, the job could not be executed",
+    -9: "in Torque, the job's stdout or stderr could not be opened",
+    -10: "the memory limit in Torque, a bad uid in OpenPBS",
+    -11: "the walltime limit in Torque, a rerun in OpenPBS",
+    -12: "the CPU time limit in Torque, a checkpoint in OpenPBS",
+    -13: "a cgroup failure in Torque, a bad password in OpenPBS",
+    -14: "a sister MOM was lost",
+    -16: "a hook rejected the job",
+    -17: "a hook requeued the job",
+    -18: "a hook requeued the job",
+    -19: "a hook deleted the job",
+    -20: "the mother superior was lost",
+    -22: "a hook failed",
+    -24: "the ncpus limit (burst)",
+    -25: "the ncpus limit (sum)",
+    -26: "the vmem limit",
+    -27: "the mem limit",
+    -28: "the CPU time limit",
+    -29: "the walltime limit",
+}
+
+
+def _job_status(status: int) -> Ending:
+    if status < 0:
+        reason = _START_FAILURES.get(status, "PBS itself ended the job")
+        return Ending(f"Status {status} is PBS's own: {reason}.", exit_code=status)
+    for base in (10000, 256):
+        if status > base:
+            return Ending(f"PBS status {status} is {base} + signal {status - base}.", status - base)
+    return shell_status(status)
+
+
+def _by_job_status(match: Match) -> Verdict | None:
+    """Most negative statuses mean one thing in Torque and another in OpenPBS."""
+    if match.exit_code is not None and match.exit_code < 0:
+        return Verdict(failure=types.JOB_FAILED, role=Role.WAY_OUT, says="was ended by PBS with status {exit_code}")
+    return by_job_ending(match)
+
+
+def _by_resource(match: Match) -> Verdict:
+    if match.values["limit"] in ("walltime", "cput", "pcput"):
+        return replace(by_limit(match), says="exceeded its {limit} limit of {allowed:s}[ with {used:s}]")
+    if "kb" in match.values:
+        return replace(by_limit(match), says="exceeded its {limit} limit of {allowed:kB}[ with {used:kB}]")
+    return replace(by_limit(match), says="exceeded its {limit} limit of {allowed}[ with {used}]")
+
+
+_UNUSUAL = "(?:-[1-9]|[1-9][0-9][0-9])"
+
+
+SIGNATURES = (
+    Signature(
+        id="pbs.limit",
+        table=_by_resource,
+        trigger="exceeded limit",
+        pattern=r"\b(?P<limit>walltime|cput|pcput|p?v?mem|ncpus)(?: job total)? (?:(?P<used>[\d.:]+)(?: ?kb)? )?exceeded "
+        r"limit "
+        r"(?P<allowed>[\d:]+)(?P<kb> ?kb)?",
+        printout=JOB_PRINTOUT,
+        advice="Ask for more with qsub -l {limit}=..., or find out why the job needs it.",
+        samples=[Sample("walltime 3630 exceeded limit 3600")],
+        near_misses=["walltime 3590 is near limit 3600"],
+    ),
+    Signature(
+        id="pbs.limit-mail",
+        table=by_limit,
+        trigger=r"ob exceeded (?:its|some|wallclock)|and exceeded\s",
+        pattern=r"(?:Job exceeded (?:its|some resource)|_INFO: job exceeded|\) and exceeded resource) "
+        r"(?:(?P<limit>[a-z]+(?: time)?)(?<!limit)\b|limit)",
+        printout=JOB_PRINTOUT,
+        says="exceeded its [{limit} ]limit",
+        advice="Ask for more with qsub -l, or find out why the job needs it.",
+        samples=[Sample("Job exceeded its walltime limit. Job was aborted")],
+        near_misses=["Job was aborted."],
+    ),
+    Signature(
+        id="pbs.hard-limit",
+        table=by_limit,
+        trigger="usage hard limit",
+        pattern=r"job {job} exceeded (?P<limit>\w+) usage hard limit \((?P<reason>[^)]{1,40})\)",
+        printout=JOB_PRINTOUT,
+        says="exceeded its {limit} limit ({reason})",
+        samples=[Sample("job 77 exceeded MEM usage hard limit (900 > 512)")],
+        near_misses=["job 77 exceeded MEM usage soft limit (900 > 512)"],
+    ),
+    Signature(
+        id="pbs.limit-status",
+        failure=types.LIMIT_EXCEEDED,
+        trigger="Exit_status ?= ?-2[4-9]",
+        pattern=r"Exit_status ?= ?(?P<code>-2[4-9])\b",
+        printout=JOB_PRINTOUT,
+        says="was ended at a limit (status {code})",
+        samples=[Sample("Exit_status=-29")],
+        near_misses=["Exit_status=-2"],
+    ),
+    Signature(
+        id="pbs.cgroup-oom",
+        failure=types.OUT_OF_MEMORY,
+        trigger="Cgroup mem(?:ory|sw) limit exc",
+        pattern=r"Cgroup mem(?:ory|sw) limit exceeded: Killed",
+        says="had a process killed at its cgroup's memory limit",
+        samples=[Sample("Cgroup memory limit exceeded: Killed process 900")],
+        near_misses=["Cgroup memory limit set to 512mb"],
+    ),
+    Signature(
+        id="pbs.deleted",
+        failure=types.CANCEL_REQUEST,
+        confidence=Confidence.LIKELY,
+        trigger="deleted at request",
+        pattern=r"Job (?:to be )?deleted at request of (?P<user>\S+(?: at \S+)?)",
+        printout=JOB_PRINTOUT,
+        says="was deleted by {user}",
+        samples=[Sample("Job deleted at request of u1@login1")],
+        near_misses=["Job Run at request of maui@srv"],
+    ),
+    Signature(
+        id="pbs.accounted-delete",
+        failure=types.CANCEL_REQUEST,
+        confidence=Confidence.LIKELY,
+        trigger="requestor=",
+        pattern=r"^requestor=(?P<user>\S+)",
+        formats=("pbs-accounting",),
+        says="was deleted by {user}",
+        samples=[Sample("07/04/2012 01:02:03;D;77.srv;requestor=u1@login1")],
+        near_misses=["07/04/2012 01:02:03;D;77.srv;user=u1 requestor=u1@login1"],
+    ),
+    Signature(
+        id="pbs.task-killed",
+        failure=types.KILL_SIGNAL,
+        role=Role.WAY_OUT,
+        confidence=Confidence.POSSIBLE,
+        trigger=r"task (?:[2-9]|[1-9][0-9]+) with sig 9",
+        pattern=r"(?<!not\s)killing pid {pid} task (?P<task>[2-9]|\d\d+) with sig {number}",
+        may_be_cleanup=True,
+        says="was killed by the MOM, which was ending task {task}",
+        advice="Set $loglevel 7 in the MOM's config: it then logs why it ends a task.",
+        samples=[Sample("kill_task: killing pid 901 task 2 with sig 9")],
+        near_misses=["kill_task: not killing pid 901 task 2 with sig 9"],
+    ),
+    Signature(
+        id="pbs.task-leader-exited",
+        circumstance=LEADER_EXITED,
+        scan=Scan.JOB,
+        trigger="exitcode=0",
+        pattern=r"for job {job}, task (?P<task>[2-9]|\d\d+), pid=(?P<leader>\d+), exitcode=0",
+        says="The leader {leader} of task {task} exited by itself; the MOM then kills the rest of that session.",
+        samples=[Sample("for job 77.srv, task 2, pid=900, exitcode=0")],
+        near_misses=["for job 77.srv, task 1, pid=900, exitcode=0"],
+    ),
+    Signature(
+        id="pbs.exit-status",
+        table=_by_job_status,
+        trigger="[Ee]xit_status ?= ?-?[1-9]",
+        pattern=r"(?:Exit_status=|^ ?[Ee]xit_status = ){status}",
+        printout=JOB_PRINTOUT,
+        status=_job_status,
+        samples=[
+            Sample("Exit_status=271 resources_used.cput=00:00:01"),
+            Sample("Exit_status=2 resources_used.cput=00:00:01"),
+        ],
+        near_misses=["Job Run at request of maui@srv"],
+    ),
+    Signature(
+        id="pbs.task-exit-code",
+        table=by_signal,
+        trigger=f", exitcode={_UNUSUAL}",
+        pattern=r"for job {job}, task (?P<task>\d+), pid={pid}, exitcode={status}",
+        status=_job_status,
+        samples=[Sample("for job 77.srv, task 1, pid=900, exitcode=267")],
+        near_misses=["for job 77.srv, task 1, pid=900, still running"],
+    ),
+    Signature(
+        id="pbs.stray-child",
+        scan=Scan.SIGNALS,
+        trigger="not tracked, (?:exitcode|statloc)=[1-9]",
+        pattern=r"pid {pid} not tracked, (?:exitcode|statloc)={status}",
+        status=wait_status,
+        samples=[Sample("pid 901 not tracked, statloc=9")],
+        near_misses=["pid 901 not tracked"],
+    ),
+    Signature(
+        id="pbs.task-signalled",
+        scan=Scan.SIGNALS,
+        trigger="killing pid ",
+        pattern=r"(?<!not\s)killing pid {pid} task (?P<task>\d+) (?:gracefully )?with sig {number}",
+        signal_role=SignalRole.SENT,
+        samples=[Sample("kill_task: killing pid 900 task 1 gracefully with sig 15")],
+        near_misses=["kill_task: not killing pid 900 task 1 with sig 15"],
+    ),
+    Signature(
+        id="pbs.signal-sent",
+        scan=Scan.SIGNALS,
+        trigger="sending signal ",
+        pattern=r"sending signal {number}(?:, \"\w+\")? to (?:task|job)",
+        formats=("pbs",),
+        signal_role=SignalRole.SENT,
+        samples=[Sample("07/04/2012 01:02:03;0008;pbs_mom;Job;77.srv;sending signal 15 to task")],
+        near_misses=["07/04/2012 01:02:03;0008;pbs_mom;Job;77.srv;sending obit to server"],
+    ),
+    Signature(
+        id="pbs.signal-on-delete",
+        scan=Scan.SIGNALS,
+        trigger="Job sent signal",
+        pattern=r"Job sent signal {signal} on delete",
+        signal_role=SignalRole.SENT,
+        samples=[Sample("Job sent signal SIGTERM on delete")],
+        near_misses=["Job sent to node on delete"],
+    ),
+    Signature(
+        id="pbs.script-ended",
+        circumstance=types.JOB_FINISHED,
+        scan=Scan.JOB,
+        trigger="task 1 terminated|task 1, pid=|KILL_JOB|kill_job received",
+        pattern=r"task 1 terminated|task 1, pid=\d+, exitcode=|request '?KILL_JOB|kill_job received",
+        samples=[Sample("scan_for_terminated: job 77.srv task 1 terminated, sid 900")],
+        near_misses=["scan_for_terminated: job 77.srv task 2 terminated, sid 900"],
+    ),
+    Signature(
+        id="pbs.job-succeeded",
+        circumstance=types.JOB_SUCCEEDED,
+        scan=Scan.JOB,
+        trigger="Exit_status=0",
+        pattern=r"Exit_status=0\b",
+        says="ended with status 0",
+        samples=[Sample("Exit_status=0")],
+        near_misses=["Exit_status=01"],
+    ),
+    Signature(
+        id="pbs.job-started",
+        use=Use.PROCESS_START,
+        scan=Scan.ROW,
+        trigger="tarted, pid = ",
+        pattern=r"[Ss]tarted, pid = {pid}",
+        samples=[Sample("job 77.srv started, pid = 900")],
+        near_misses=["job 77.srv started"],
+    ),
+    Signature(
+        id="pbs.task-started",
+        use=Use.PROCESS_START,
+        scan=Scan.ROW,
+        trigger="task started, tid",
+        pattern=r"task started, tid \d+, sid {pid}",
+        samples=[Sample("start_process: task started, tid 2, sid 901")],
+        near_misses=["start_process: task started"],
+    ),
+    Signature(
+        id="pbs.accounted-job",
+        use=Use.JOB_FACTS,
+        scan=Scan.JOB,
+        trigger=" jobname=",
+        pattern=r"\buser={owner} [^\n]*?\bjobname=(?P<job_name>\S+)",
+        samples=[Sample("07/04/2012 01:02:03;S;77.srv;user=u1 group=g1 jobname=sim queue=batch")],
+        near_misses=["queue=batch"],
+    ),
+)
+
+CONTEXT_RULES = (
+    ContextRule(
+        id="pbs.leader-exited-first",
+        about=Failures(signatures=("pbs.task-killed",)),
+        circumstances=(LEADER_EXITED,),
+        relation=Relation.SAME_JOB,
+        window=Window(-30 * SECOND, -1, lines_above=30, lines_below=0),
+        outcome=Outcome.CONFIRMS,
+    ),
+)

@@ -1,0 +1,87 @@
+"""What the runtimes of Fortran, Python and PETSc print about a dying program."""
+
+from tracelens.parsers.failures import types
+from tracelens.parsers.failures.endings import by_fatal_signal, by_signal
+from tracelens.parsers.signatures import Sample, SignalRole, Signature
+
+SIGNATURES = (
+    Signature(
+        id="runtime.fortran-error",
+        failure=types.FATAL_ERROR,
+        trigger="Fortran runtime error|forrtl: severe",
+        pattern=r"(?:Fortran runtime error|forrtl: severe \((?!(?:174|168|65|7[1235])\))\d+\)): (?P<reason>[^\n]{1,160})",
+        says="stopped on a runtime error: {reason}",
+        samples=[Sample("Fortran runtime error: End of file")],
+        near_misses=["forrtl: severe (174): SIGSEGV, segmentation fault occurred"],
+    ),
+    Signature(
+        id="runtime.fortran-error-place",
+        circumstance=types.DETAIL,
+        trigger="Fortran runtime error",
+        pattern=r"^At line (?P<source_line>\d+) of file (?P<source>\S+)[^\n]*\s+Fortran runtime error",
+        says="The statement is at {source}:{source_line}.",
+        samples=[Sample("At line 9 of file io.f90\nFortran runtime error: End of file")],
+        near_misses=["At line 9 of file io.f90\nFortran runtime warning: An array temporary was created"],
+    ),
+    Signature(
+        id="runtime.intel-fortran-signal",
+        table=by_fatal_signal,
+        trigger=r"forrtl: [a-z]+ \(",
+        pattern=r"forrtl: \w+ \(\d+\): [^\n]{0,40}?\b(?P<signal>SIG[A-Z]+)",
+        signal_role=SignalRole.RECEIVED,
+        samples=[
+            Sample("forrtl: error (78): process killed (SIGTERM)"),
+            Sample("forrtl: severe (174): SIGSEGV, segmentation fault occurred"),
+        ],
+        near_misses=["forrtl: severe (29): file not found, unit 7"],
+    ),
+    Signature(
+        id="runtime.intel-fortran-arithmetic",
+        table=by_signal,
+        trigger=r"forrtl: [a-z]+ \(",
+        pattern=r"forrtl: \w+ \((?:65|7[1235])\): (?P<trap>[a-z ]+)",
+        signal_role=SignalRole.RECEIVED,
+        signal="SIGFPE",
+        says="died of SIGFPE ({trap})",
+        samples=[Sample("forrtl: error (73): floating divide by zero")],
+        near_misses=["forrtl: error (78): process killed (SIGTERM)"],
+    ),
+    Signature(
+        id="runtime.intel-fortran-instruction",
+        table=by_signal,
+        trigger=r"forrtl: [a-z]+ \(",
+        pattern=r"forrtl: \w+ \(168\)",
+        signal_role=SignalRole.RECEIVED,
+        signal="SIGILL",
+        samples=[Sample("forrtl: severe (168): Program Exception - illegal instruction")],
+        near_misses=["forrtl: severe (16): no such unit"],
+    ),
+    Signature(
+        id="runtime.python-fault",
+        failure=types.CRASH,
+        table=by_fatal_signal,
+        trigger="Fatal Python error",
+        pattern=r"Fatal Python error: {description}",
+        signal_role=SignalRole.RECEIVED,
+        samples=[Sample("Fatal Python error: Bus error")],
+        near_misses=["Fatal Python error: init_fs_encoding"],
+    ),
+    Signature(
+        id="runtime.python-child-signal",
+        table=by_signal,
+        trigger="died with <Signals",
+        pattern=r"(?:Command '\[?'?{program}[^\n]{0,2000}? )?died with <Signals\.{signal}: {number}>",
+        signal_role=SignalRole.DIED,
+        samples=[Sample("CalledProcessError: Command 'sim' died with <Signals.SIGKILL: 9>.")],
+        near_misses=["Command 'sim' returned non-zero exit status 1."],
+    ),
+    Signature(
+        id="runtime.petsc-signal",
+        table=by_fatal_signal,
+        trigger="Caught signal number",
+        pattern=r"Caught signal number {number} {signal}",
+        signal_role=SignalRole.RECEIVED,
+        samples=[Sample("[0]PETSC ERROR: Caught signal number 11 SEGV: Segmentation Violation")],
+        near_misses=["[0]PETSC ERROR: Argument out of range"],
+    ),
+)

@@ -1,0 +1,94 @@
+"""What a Python traceback shows, by its exception and by what follows it."""
+
+from tracelens.parsers.failures import types
+from tracelens.parsers.failures.vocabulary import Confidence, Role
+from tracelens.parsers.signatures import Sample, StackSignature
+from tracelens.parsers.stacks.shapes import StackInText
+from tracelens.parsers.stacks.traces import Occasion
+
+# An output that goes on for longer than this after a traceback may be that of a program which caught the exception.
+_NEAR_THE_END = 40
+_SAYS = "stopped on {reason}[, raised while handling {earlier}]"
+
+
+def _is_uncaught(stack: StackInText) -> bool:
+    """A daemon that logs a traceback has caught it."""
+    return stack.shape.trace.occasion is Occasion.EXCEPTION and stack.is_in_output
+
+
+def _ends_the_output(stack: StackInText) -> bool:
+    return _is_uncaught(stack) and stack.lines_after <= _NEAR_THE_END
+
+
+def _traceback(exception: str, above: str = "", below: str = "") -> str:
+    return f'{above}Traceback (most recent call last):\n  File "/home/u1/fit.py", line 4, in load\n{exception}\n{below}'
+
+
+_ORDINARY = _traceback("KeyError: 'cell'")
+STACK_SIGNATURES = (
+    StackSignature(
+        id="python.child-failed",
+        applies=_is_uncaught,
+        failure=types.JOB_FAILED,
+        role=Role.WAY_OUT,
+        confidence=Confidence.LIKELY,
+        pattern=r"^[\w.]*\b(?:ChildFailedError|CalledProcessError|ProcessExitedException|BrokenProcessPool"
+        r"|TerminatedWorkerError|WorkerLostError)\b|DataLoader worker \(pid",
+        is_second_hand=True,
+        says="lost a child process ({reason})",
+        samples=[Sample(_traceback("subprocess.CalledProcessError: Command 'sim' returned non-zero exit status 2."))],
+        near_misses=[_ORDINARY],
+    ),
+    StackSignature(
+        id="python.interrupted",
+        applies=_is_uncaught,
+        failure=types.KILL_SIGNAL,
+        role=Role.WAY_OUT,
+        confidence=Confidence.LIKELY,
+        pattern=r"^[\w.]*\b(?:KeyboardInterrupt|SignalException)\b",
+        is_second_hand=True,
+        says="was interrupted ({reason})",
+        samples=[Sample(_traceback("KeyboardInterrupt"))],
+        near_misses=[_ORDINARY],
+    ),
+    StackSignature(
+        id="python.peer-gone",
+        applies=_is_uncaught,
+        failure=types.LOST_PEER,
+        role=Role.ECHO,
+        confidence=Confidence.LIKELY,
+        pattern=r"Connection (?:closed|reset) by (?:remote )?peer|^BrokenPipeError|remote process exited",
+        says="lost the other end of a connection ({reason})",
+        samples=[Sample(_traceback("RuntimeError: Connection closed by peer [10.0.0.2]:4410"))],
+        near_misses=[_traceback("ConnectionRefusedError: [Errno 111] Connection refused")],
+    ),
+    StackSignature(
+        id="python.out-of-memory",
+        applies=_is_uncaught,
+        failure=types.FAILED_ALLOCATION,
+        confidence=Confidence.LIKELY,
+        pattern=r"^[\w.]*MemoryError\b|\[Errno 12\]",
+        says="ran out of memory: {reason}",
+        samples=[Sample(_traceback("MemoryError"))],
+        near_misses=[_traceback("ValueError: no MemoryError expected")],
+    ),
+    StackSignature(
+        id="python.uncaught-exception",
+        applies=_ends_the_output,
+        failure=types.FATAL_ERROR,
+        confidence=Confidence.LIKELY,
+        pattern=".",
+        says=_SAYS,
+        samples=[Sample(_ORDINARY)],
+        near_misses=[_traceback("KeyError: 'cell'", above="Exception ignored in: <function Pool.__del__>\n")],
+    ),
+    StackSignature(
+        id="python.traceback",
+        applies=_is_uncaught,
+        failure=types.FATAL_ERROR,
+        confidence=Confidence.POSSIBLE,
+        says="printed a traceback[, and may have stopped on {reason}]",
+        samples=[Sample(_traceback("KeyError: 'cell'", below="step done\n" * 50))],
+        near_misses=[_ORDINARY],
+    ),
+)

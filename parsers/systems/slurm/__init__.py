@@ -1,0 +1,34 @@
+"""Slurm: its daemons, its accounting, and what srun and slurmstepd print into a job's output."""
+
+from tracelens.parsers.failures import types
+from tracelens.parsers.failures.causes import node_daemon_rule
+from tracelens.parsers.system import System
+from tracelens.parsers.systems.slurm import accounting, daemons, formats, jobs, nodes, timing
+
+SYSTEM = System(
+    name="Slurm",
+    formats=(formats.LOG, formats.JSON_LOG, formats.ACCOUNTING),
+    signatures=(*jobs.SIGNATURES, *nodes.SIGNATURES, *accounting.SIGNATURES, *daemons.SIGNATURES, *timing.SIGNATURES),
+    cause_rules=(*jobs.CAUSE_RULES, node_daemon_rule("slurm.slurmd-died", "slurmd")),
+    context_rules=(*jobs.CONTEXT_RULES, *daemons.CONTEXT_RULES),
+    job_ids=formats.JOB_IDS,
+    daemons=r"slurm\w*|srun",
+    launchers="srun|slurm_script",
+    controllers=frozenset({"slurmctld", "slurmdbd", "sacct"}),
+    per_job_daemons=frozenset({"slurmstepd", "srun"}),
+    folders=r"slurm(?:ctld|d|dbd)?(?:-llnl|-wlm)?|munge",
+    job_advice={
+        types.KILLED: "Run: sacct -j {job} -o jobid,state%30,exitcode,end",
+        types.KILL_SIGNAL: "Run: sacct -j {job} -o jobid,state%30,exitcode,maxrss",
+        types.NODE_LOST: "Run `scontrol show node {host}`, and fetch its slurmd log and syslog.",
+    },
+    daemon_advice={
+        types.CRASH: "Look for a core in the daemon's log or state folder, and run `thread apply all bt` on it.",
+    },
+    signal_meanings={
+        ("slurm.*", "SIGTERM"): "A Slurm daemon saves its state and shuts down cleanly.",
+        ("slurm.*", "SIGHUP"): "Makes a Slurm daemon reread its configuration (scontrol reconfigure).",
+        ("slurm.*", "SIGUSR2"): "Makes a Slurm daemon reopen its log.",
+        ("", "SIGTERM"): "Slurm asks a job to end on scancel, a limit or a lost node; SIGKILL follows after KillWait.",
+    },
+)

@@ -1,0 +1,87 @@
+"""What Slurm says when a node is lost, is drained or returns."""
+
+from tracelens.parsers.failures import types
+from tracelens.parsers.failures.vocabulary import Confidence
+from tracelens.parsers.signatures import Sample, Scan, Signature
+
+SIGNATURES = (
+    Signature(
+        id="slurm.node-down",
+        failure=types.NODE_LOST,
+        trigger="not responding, setting",
+        pattern=r"Nodes? {hosts} not responding, setting DOWN",
+        says="stopped responding and was set DOWN",
+        samples=[Sample("error: Nodes n[1-2] not responding, setting DOWN")],
+        near_misses=["error: Nodes n4 not responding"],
+    ),
+    Signature(
+        id="slurm.node-rebooted",
+        failure=types.NODE_LOST,
+        trigger="unexpectedly rebooted",
+        pattern=r"Node {host} unexpectedly rebooted",
+        says="rebooted unexpectedly",
+        samples=[Sample("Node n4 unexpectedly rebooted")],
+        near_misses=["Node n4 rebooted 90 secs ago"],
+    ),
+    Signature(
+        id="slurm.node-failed-under-job",
+        failure=types.NODE_LOST,
+        trigger="on failed node|failure of node",
+        pattern=r"(?:Killing|requeue job) (?:JobI[dD]=|job_id ){job}(?:\(\d+\))? (?:on failed node|due to failure of "
+        r"node) {host}",
+        says="failed under job {job}",
+        samples=[Sample("Killing JobId=43 on failed node n4")],
+        near_misses=["Killing JobId=43"],
+    ),
+    Signature(
+        id="slurm.srun-node-failure",
+        failure=types.NODE_LOST,
+        trigger="Node failure on",
+        pattern=r"srun: error: Node failure on {hosts}",
+        says="failed under its job[ {job}]",
+        samples=[Sample("srun: error: Node failure on n4")],
+        near_misses=["srun: error: Node n4 is busy"],
+    ),
+    Signature(
+        id="slurm.cancelled-for-node-failure",
+        failure=types.NODE_LOST,
+        trigger="DUE TO NODE FAILURE",
+        pattern=r"(?:JOB|STEP) {job}(?: ON \S+)? CANCELLED AT (?P<when>\S+) DUE TO NODE FAILURE",
+        says="failed under job {job}",
+        samples=[
+            Sample(
+                "*** JOB 43 ON n1 CANCELLED AT 2023-06-30T10:00:00 DUE TO NODE FAILURE, SEE SLURMCTLD LOG FOR DETAILS ***"
+            )
+        ],
+        near_misses=["*** JOB 43 ON n1 CANCELLED AT 2023-06-30T10:00:00 ***"],
+    ),
+    Signature(
+        id="slurm.node-silent",
+        failure=types.NODE_LOST,
+        confidence=Confidence.POSSIBLE,
+        trigger="error: Nodes? [^ ]+ not responding",
+        pattern=r"Nodes? {hosts} not responding$",
+        says="stopped responding",
+        samples=[Sample("error: Nodes n4 not responding")],
+        near_misses=["error: Nodes n4 not responding, setting DOWN"],
+    ),
+    Signature(
+        id="slurm.node-returned",
+        circumstance=types.NODE_RETURNED,
+        trigger="now responding",
+        pattern=r"Node {host} now responding",
+        says="{host} answered again[ after {gap}].",
+        samples=[Sample("Node n4 now responding")],
+        near_misses=["error: Nodes n4 not responding"],
+    ),
+    Signature(
+        id="slurm.node-drained",
+        circumstance=types.HOST_TROUBLE,
+        scan=Scan.NEARBY,
+        trigger="reason set to|to DRAIN",
+        pattern=r"node {host} (?:reason set to: (?P<reason>[^\n]{1,100})|state (?:set )?to DRAIN)",
+        says="it was drained[: {reason}]",
+        samples=[Sample("update_node: node n4 reason set to: NHC: /tmp is full")],
+        near_misses=["update_node: node n4 state set to IDLE"],
+    ),
+)

@@ -1,0 +1,80 @@
+"""Step 3, link: gives each failure the cause that the first fitting rule finds."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+
+from tracelens.diagnosis.entities import Entities, Subject
+from tracelens.diagnosis.failures import DOUBT_ORDER, ROLE_ORDER, Failure, FailuresByType, in_order
+from tracelens.diagnosis.relations import Neighbours, Relations, distance
+from tracelens.parsers.failures.rules import CauseRule, Relation
+from tracelens.parsers.failures.vocabulary import Confidence, Role
+
+# What may have been no failure at all explains nothing that stands farther below it than this.
+_LINES_BELOW_A_POSSIBILITY = 300
+_EARLIER_ONES_TRIED = 4
+
+
+def link_causes(failures: Sequence[Failure], entities: Entities) -> None:
+    by_type, relations = FailuresByType(failures), Relations(entities.corpus.last_lines)
+    for rule in entities.corpus.catalog.cause_rules:
+        if not (by_type.may_have(rule.cause) and by_type.may_have(rule.effect)):
+            continue
+        effects = [failure for failure in by_type.among(rule.effect) if failure.cause is None]
+        if not effects or not (causes := by_type.among(rule.cause)):
+            continue
+        neighbours = Neighbours(causes, lambda failure: failure.subject, rule.relation)
+        for effect in effects:
+            subject = _with_its_nodes(effect, entities) if rule.relation is Relation.ON_NODE else effect.subject
+            fitting = [cause for cause in neighbours.of(subject) if _fits(relations, rule, cause, effect, subject)]
+            if fitting:
+                effect.cause, effect.rule = _best(fitting, effect), rule
+                effect.cause.effects.append(effect)
+
+
+def _with_its_nodes(failure: Failure, entities: Entities) -> Subject:
+    return replace(failure.subject, hosts=failure.subject.hosts | entities.nodes_of(failure.observations))
+
+
+def _fits(relations: Relations, rule: CauseRule, cause: Failure, effect: Failure, subject: Subject) -> bool:
+    window = rule.window
+    if cause.confidence is Confidence.POSSIBLE and effect.confidence is not Confidence.POSSIBLE:
+        if effect.role is Role.REASON:
+            return False
+        window = replace(window, lines_below=min(window.lines_below, _LINES_BELOW_A_POSSIBILITY))
+    return relations.hold(rule.relation, window, cause.subject, subject) and not _follows_from(cause, effect)
+
+
+def _follows_from(failure: Failure | None, origin: Failure) -> bool:
+    while failure is not None and failure is not origin:
+        failure = failure.cause
+    return failure is origin
+
+
+def _best(causes: list[Failure], effect: Failure) -> Failure:
+    def rank(cause: Failure) -> tuple[object, ...]:
+        is_possible = cause.confidence is Confidence.POSSIBLE
+        return (
+            is_possible,
+            ROLE_ORDER[cause.role],
+            distance(cause.subject, effect.subject),
+            DOUBT_ORDER[cause.confidence],
+        )
+
+    return min(causes, key=rank)
+
+
+def unlinked_suspects(roots: Sequence[Failure], rules: Sequence[CauseRule]) -> dict[Failure, Failure]:
+    """For each failure, an earlier one of its job or output that is of a type to cause it, but is too far off."""
+    by_run: dict[Hashable, list[Failure]] = defaultdict(list)
+    for root in roots:
+        for key in root.subject.jobs or root.subject.text_files:
+            by_run[key].append(root)
+    suspects = {}
+    for failures in by_run.values():
+        failures.sort(key=lambda failure: in_order(failure.observations[0]))
+        for index, later in enumerate(failures):
+            for earlier in failures[max(index - _EARLIER_ONES_TRIED, 0) : index]:
+                if any(later.is_among(rule.effect) and earlier.is_among(rule.cause) for rule in rules):
+                    suspects[later] = earlier
+    return suspects

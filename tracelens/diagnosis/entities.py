@@ -1,0 +1,129 @@
+"""Step 2, identify: which process, step, job and hosts a line is about."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from tracelens.bundle.files import BundleFile
+from tracelens.diagnosis.job_records import JobRecords
+from tracelens.diagnosis.jobs import starts_of_processes
+from tracelens.diagnosis.nearby import NearbyLines
+from tracelens.diagnosis.observations import Observation
+from tracelens.hostlists import expand_hosts, short_host
+from tracelens.timeline.corpus import Corpus
+
+# The kernel cuts a program's name to this length.
+COMMAND_LENGTH = 15
+# Per host. Past this many, a process that no line ties to a job stays without one.
+_MOST_LOOKUPS = 100
+
+
+def host_names(hosts: str | None) -> list[str]:
+    """Of one host or a list of them."""
+    if not hosts:
+        return []
+    with suppress(ValueError):
+        return expand_hosts(hosts)
+    return [hosts]
+
+
+@dataclass(eq=False, slots=True)
+class Subject:
+    """Whom some lines are about, and where they lie. An empty set is an unknown, which contradicts nothing."""
+
+    hosts: set[str] = field(default_factory=set)  # without their domains
+    pids: set[int] = field(default_factory=set)
+    programs: set[str] = field(default_factory=set)
+    jobs: set[str] = field(default_factory=set)  # as Entities.job_key gives them
+    steps: set[str] = field(default_factory=set)
+    ranks: set[int] = field(default_factory=set)
+    first: int | None = None  # instants
+    last: int | None = None
+    lines: dict[BundleFile, tuple[int, int]] = field(default_factory=dict)  # the first and the last in each file
+    text_files: set[BundleFile] = field(default_factory=set)  # those in which a line of it is no daemon's record
+
+    def absorb(self, other: "Subject") -> None:
+        self.hosts |= other.hosts
+        self.pids |= other.pids
+        self.programs |= other.programs
+        self.jobs |= other.jobs
+        self.steps |= other.steps
+        self.ranks |= other.ranks
+        self.text_files |= other.text_files
+        if other.first is not None and other.last is not None:
+            self.first = other.first if self.first is None else min(self.first, other.first)
+            self.last = other.last if self.last is None else max(self.last, other.last)
+        for file, (first, last) in other.lines.items():
+            own_first, own_last = self.lines.get(file, (first, last))
+            self.lines[file] = min(first, own_first), max(last, own_last)
+
+
+class Entities:
+    """Ties processes to their jobs, a job's ids to each other, and jobs to their nodes and owners."""
+
+    def __init__(self, corpus: Corpus, nearby_lines: NearbyLines, observations: Sequence[Observation]) -> None:
+        self.corpus = corpus
+        self.observations = _with_jobs_of_processes(corpus, nearby_lines, observations)
+        self._main_ids = {alias: seen.jobs[0] for seen in self.observations for alias in seen.jobs[1:]}
+        self.job_records = JobRecords(corpus, self.observations)
+
+    def main_id(self, job: str) -> str:
+        """Of a job with several ids, the one that its user knows."""
+        return self._main_ids.get(job, job)
+
+    def job_key(self, seen: Observation) -> str | None:
+        if seen.job is None:
+            return None
+        job_ids = self.corpus.catalog.system_of(seen.signature).job_ids
+        return self.main_id(job_ids.key(seen.job) if job_ids else seen.job)
+
+    def subject_of(self, seen: Observation) -> Subject:
+        file = seen.row.stream.file
+        subject = Subject(first=seen.instant, last=seen.instant, lines={file: (seen.line, seen.last_line)})
+        if seen.is_text:
+            subject.text_files.add(file)
+        if job := self.job_key(seen):
+            subject.jobs.add(job)
+        if seen.step:
+            subject.steps.add(seen.step)
+        # A job's script may run on another node than the rank whose fate it passes on.
+        if not (seen.is_second_hand and job):
+            subject.hosts.update(map(short_host, host_names(seen.failed_host)))
+        if not seen.is_second_hand:
+            if seen.pid:
+                subject.pids.add(seen.pid)
+            if seen.program:
+                subject.programs.add(seen.program[:COMMAND_LENGTH])
+            if seen.rank is not None:
+                subject.ranks.add(seen.rank)
+        return subject
+
+    def facts(self, observations: Iterable[Observation], name: str) -> list[str]:
+        """The values of one of the fields `nodes`, `owner` and `job_name` for the jobs of these lines."""
+        observations = list(observations)
+        jobs = dict.fromkeys(job for seen in observations for job in seen.jobs)
+        sources = [*observations, *(record for job in jobs for record in self.job_records.about(job))]
+        return [seen.match.values[name] for seen in sources if name in seen.match.values]
+
+    def nodes_of(self, observations: Iterable[Observation]) -> set[str]:
+        return {short_host(host) for nodes in self.facts(observations, "nodes") for host in host_names(nodes)}
+
+
+def _with_jobs_of_processes(
+    corpus: Corpus, nearby_lines: NearbyLines, observations: Sequence[Observation]
+) -> list[Observation]:
+    """The kernel knows a pid, and the scheduler which job it started it for."""
+    by_host: dict[str, list[Observation]] = defaultdict(list)
+    for seen in observations:
+        is_failure = seen.verdict is not None and seen.verdict.failure is not None
+        if is_failure and seen.pid and seen.failed_host and not seen.jobs:
+            if not corpus.catalog.system_of_daemon(seen.program or ""):
+                by_host[seen.failed_host].append(seen)
+    placed = {}
+    for host, own in by_host.items():
+        deaths = [(seen.pid or 0, seen.instant) for seen in own[:_MOST_LOOKUPS]]
+        for seen, start in zip(own, starts_of_processes(corpus, nearby_lines, host, deaths), strict=False):
+            if start:
+                placed[seen] = replace(seen, jobs=start.jobs, step=start.step)
+    return [placed.get(seen, seen) for seen in observations]

@@ -1,0 +1,168 @@
+"""The lines that a finding rests on, in causal order, each with what it adds."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from tracelens.diagnosis.explaining import wording
+from tracelens.diagnosis.failures import Context, Failure, verdict_of
+from tracelens.diagnosis.finding import Evidence
+from tracelens.diagnosis.grouping import Group
+from tracelens.diagnosis.incidents import Incident
+from tracelens.diagnosis.observations import Observation
+from tracelens.diagnosis.stacks import Stack
+from tracelens.diagnosis.surroundings import Surroundings
+from tracelens.index.moments import format_duration
+from tracelens.index.stream import Row
+from tracelens.parsers.failures.rules import Outcome, Relation
+from tracelens.parsers.failures.vocabulary import Role
+from tracelens.parsers.faults import fault_details
+from tracelens.parsers.stacks.shapes import Remark
+from tracelens.parsers.stamps import SECOND
+from tracelens.parsers.templates import fill
+
+# Of lines that one signature read, such as a hundred ranks' deaths.
+_MOST_ALIKE = 2
+_MOST_EFFECTS = 12
+_MOST_RECURRENCES = 3
+
+
+def frame_evidence(stack: Stack, frame: int, why: str, is_obvious: bool = False) -> Evidence:
+    stream, row = stack.row.stream, stack.frame_rows[frame]
+    text = stream.text(row)
+    # One record, or one line of a flattened paste, may hold the whole stack.
+    if stack.frame_rows.count(row) > 1:
+        text = f"#{frame} {stack.frames[frame].function or '??'} {stack.frames[frame].place}"
+    return Evidence(stack.row, stack.frame_lines[frame], wording.one_line(text), why, is_obvious)
+
+
+def _line(seen: Observation, why: str, is_obvious: bool = False) -> Evidence:
+    stack = seen.stack
+    if stack is None:
+        return Evidence(seen.row, seen.line, wording.logged_text(seen), why, is_obvious)
+    if stack.title_line and stack.trace.title:
+        return Evidence(stack.row, stack.title_line, wording.one_line(stack.trace.title), why, is_obvious)
+    return frame_evidence(stack, stack.top or 0, why, is_obvious)
+
+
+class _Collector:
+    """Leaves out what has been said."""
+
+    def __init__(self, incident: Incident, remarks: Sequence[Remark]) -> None:
+        self._incident, self._remarks = incident, remarks
+        self.pieces: list[Evidence] = []
+        self._rows: set[Row] = set()
+        self._alike: Counter[object] = Counter()
+        self._said: set[str] = set()
+
+    def add(self, seen: Observation, why: str | None, otherwise: str, most: int = _MOST_ALIKE) -> None:
+        """`otherwise` stands in for a `why` that is missing or has been given, and is not shown beside the line."""
+        if (seen.row in self._rows and not seen.stack) or self._alike[seen.signature] >= most:
+            return
+        self._alike[seen.signature] += 1
+        if not seen.stack:
+            self._rows.add(seen.row)
+        if why and why not in self._said:
+            self._said.add(why)
+            self.pieces.append(_line(seen, why))
+        else:
+            self.pieces.append(_line(seen, otherwise, is_obvious=True))
+
+    def add_chain(self, chain: Iterable[Observation]) -> None:
+        for seen in chain:
+            self.add(seen, None, wording.line_sentence(seen), most=len(self.pieces) + 1)
+
+    def add_root(self, context: Sequence[Context]) -> None:
+        """Its own lines and their details, then its stack, then what others say of it."""
+        root, lead = self._incident.root, self._incident.lead
+        if not lead.stack or lead.stack.title_line:
+            is_reason = root.role is Role.REASON
+            self.add(lead, lead.match.explanation, "This is the reason." if is_reason else "No line gives a reason.")
+        for detail in sorted(context, key=lambda each: each.seen.line):
+            if not detail.seen.stack:
+                self.add_context(detail)
+        self._add_stack()
+        for detail in context:
+            if (stack := detail.seen.stack) and stack.trace.title and stack is not self._incident.stack:
+                self.add(
+                    detail.seen, wording.sentence(stack.trace.title[0].upper() + stack.trace.title[1:]), "Likewise."
+                )
+        self._add_others(root)
+
+    def _add_stack(self) -> None:
+        stack = self._incident.stack
+        if stack is None:
+            return
+        if stack.top is None:
+            self.pieces.append(frame_evidence(stack, 0, "None of its frames names a function of the program."))
+        elif all(remark.frame != stack.top for remark in self._remarks):
+            self.pieces.append(frame_evidence(stack, stack.top, "The first frame worth reading.", is_obvious=True))
+        self.pieces += (frame_evidence(stack, remark.frame, remark.why) for remark in self._remarks)
+
+    def _add_others(self, failure: Failure) -> None:
+        for seen in sorted(failure.observations, key=lambda seen: seen.is_second_hand):
+            if seen is not failure.lead and not seen.stack:
+                most = _MOST_ALIKE if failure is self._incident.root else 1
+                self.add(seen, seen.match.explanation, "The same failure, told again.", most)
+
+    def add_effect(self, failure: Failure) -> None:
+        lead = failure.lead
+        assert failure.rule
+        if lead.stack is None or lead.stack is not self._incident.stack:
+            why = " ".join(filter(None, (lead.match.explanation, failure.rule.because)))
+            self.add(lead, why, "This is how it ended." if failure.role is Role.WAY_OUT else "This followed.")
+        self._add_others(failure)
+
+    def add_context(self, context: Context) -> None:
+        seen, instant = context.seen, self._incident.instant
+        values = wording.values_of(seen)
+        gap = None if instant is None or seen.instant is None else (seen.instant - instant) / SECOND
+        if gap is not None and abs(gap) >= 1:
+            values["gap"] = format_duration(abs(gap))
+        why = fill(verdict_of(seen).says, values)
+        if why is None:
+            why = seen.match.explanation or " ".join(fault_details(self._incident.signal, seen.match.values))
+        elif not why.endswith("."):
+            when = f"{values['gap']} earlier" if "gap" in values else "At that time"
+            why = wording.sentence(f"{when} on {seen.host or 'that host'}, {why}")
+        self.add(seen, why, wording.line_sentence(seen) or "A detail of the same failure.", most=1)
+
+
+def _is_later(context: Context, incident: Incident) -> bool:
+    """A recovery, which ends the story."""
+    return verdict_of(context.seen).circumstance is incident.type.ended_by
+
+
+def gather_evidence(
+    group: Group, incident: Incident, surroundings: Surroundings, remarks: Sequence[Remark]
+) -> list[Evidence]:
+    """Of one member in full, and one line each of a few others."""
+    collector = _Collector(incident, remarks)
+    lead_up, details, recoveries, elsewhere = [], [], [], []
+    for context in surroundings.context:
+        if context.rule.outcome is Outcome.CONFIRMS:
+            lead_up.append(context)
+        elif _is_later(context, incident):
+            recoveries.append(context)
+        elif context.rule.relation is Relation.SAME_PROCESS:
+            details.append(context)
+        else:
+            elsewhere.append(context)
+    for context in lead_up:
+        collector.add_context(context)
+    is_reason = incident.root.role is Role.REASON
+    collector.add_chain(() if is_reason else surroundings.signal_chain)
+    collector.add_root(details)
+    collector.add_chain(surroundings.signal_chain if is_reason else ())
+    for failure in incident.failures[1 : _MOST_EFFECTS + 1]:
+        collector.add_effect(failure)
+    for context in (*recoveries, *elsewhere):
+        collector.add_context(context)
+    others = [member for member in group.members if member is not incident]
+    if len(others) > _MOST_RECURRENCES:
+        others = [*others[: _MOST_RECURRENCES - 1], others[-1]]
+    for member in others:
+        if member is group.members[-1] and len(group.members) > _MOST_RECURRENCES + 1:
+            collector.pieces.append(_line(member.lead, f"The last of {len(group.members):,}."))
+        else:
+            collector.pieces.append(_line(member.lead, "Another like it.", is_obvious=True))
+    return collector.pieces

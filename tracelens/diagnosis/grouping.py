@@ -1,0 +1,124 @@
+"""Makes one finding of incidents that repeat: a restart loop, an array's tasks, a node's outages."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import dataclass
+
+from tracelens.diagnosis.failures import reason_without_numbers, verdict_of
+from tracelens.diagnosis.incidents import Incident
+from tracelens.hostlists import short_host
+from tracelens.parsers.catalog import Catalog
+from tracelens.parsers.failures.rules import LoopRule
+from tracelens.parsers.failures.vocabulary import Confidence, Entity, FailureType, Role
+
+# Up to this many incidents that have only their reason in common are listed one by one.
+MOST_LISTED = 10
+
+
+@dataclass(eq=False)
+class Group:
+    """The incidents of one finding, the earliest first."""
+
+    members: list[Incident]
+    loop_type: FailureType | None = None
+
+    @property
+    def first(self) -> Incident:
+        return self.members[0]
+
+
+def in_time_order(incidents: Iterable[Incident]) -> list[Incident]:
+    return sorted(incidents, key=lambda each: (each.instant is None, each.instant or 0, each.lead.file, each.lead.line))
+
+
+def _is_a_daemons_death(incident: Incident, catalog: Catalog) -> bool:
+    """Of one that is meant to stay up."""
+    rule = catalog.loop_rule
+    if not incident.program or incident.instant is None or incident.type.entity is not Entity.PROCESS:
+        return False
+    if incident.type is rule.becomes or any(
+        verdict_of(seen).circumstance is rule.restart for seen in incident.observations
+    ):
+        return True
+    system = catalog.system_of_daemon(incident.program)
+    if system is None or incident.root.subject.jobs or incident.program in system.per_job_daemons:
+        return False
+    return incident.type.is_fatal
+
+
+def _runs(deaths: list[Incident], rule: LoopRule) -> Iterator[list[Incident]]:
+    run: list[Incident] = []
+    for death in in_time_order(deaths):
+        if run and (death.instant or 0) - (run[-1].instant or 0) > rule.longest_pause:
+            yield run
+            run = []
+        run.append(death)
+    yield run
+
+
+def _loops(incidents: Iterable[Incident], catalog: Catalog) -> tuple[list[Group], list[Incident]]:
+    """The restart loops, and the incidents that are in none."""
+    rule, loops, others = catalog.loop_rule, [], []
+    by_daemon = defaultdict(list)
+    for incident in incidents:
+        if _is_a_daemons_death(incident, catalog):
+            by_daemon[*map(short_host, incident.hosts), incident.program].append(incident)
+        else:
+            others.append(incident)
+    for deaths in by_daemon.values():
+        for run in _runs(deaths, rule):
+            if len(run) >= rule.deaths or any(death.type is rule.becomes for death in run):
+                loops.append(Group(run, rule.becomes))
+            else:
+                others += run
+    return loops, others
+
+
+def _place(incident: Incident) -> str | None:
+    if incident.stack and incident.stack.function:
+        return incident.stack.function
+    return incident.lead.match.values.get("module")
+
+
+def _reason(incident: Incident) -> Hashable:
+    lead, failure_type = incident.lead, incident.type
+    if lead.signature.is_collective:
+        return failure_type
+    reason = (failure_type, reason_without_numbers(lead), lead.signal, lead.match.exit_code, verdict_of(lead).blame)
+    standing = incident.root.role is Role.REASON, incident.root.confidence is Confidence.POSSIBLE
+    if failure_type.needs_stack:
+        return reason, standing, incident.program, _place(incident)
+    return reason, standing
+
+
+def _kinship(incident: Incident, catalog: Catalog) -> Hashable:
+    """What incidents with one reason must share to be one finding, however few they are."""
+    if incident.lead.signature.is_collective:
+        return "waiting", incident.job
+    if incident.type.stack_remarks and incident.type.is_fatal and (place := _place(incident)):
+        if incident.type.needs_stack or incident.job is None:
+            return "place", incident.program, place
+    if incident.type.entity is Entity.NODE or (incident.job is None and incident.hosts):
+        return "node", *map(short_host, incident.hosts or [incident.lead.file])
+    if incident.job is None:
+        return incident
+    if array := catalog.job_names.array_of(incident.job):
+        return "array", array
+    owner, name = incident.job_fact("owner"), incident.job_fact("job_name")
+    return ("jobs", owner, name) if owner and name else ("job", incident.job)
+
+
+def grouped(incidents: Iterable[Incident], catalog: Catalog) -> list[Group]:
+    groups, others = _loops(incidents, catalog)
+    by_reason = defaultdict(list)
+    for incident in others:
+        by_reason[_reason(incident)].append(incident)
+    for alike in by_reason.values():
+        if len(alike) == 1 or len(alike) > MOST_LISTED:
+            groups.append(Group(in_time_order(alike)))
+            continue
+        by_kinship = defaultdict(list)
+        for incident in alike:
+            by_kinship[_kinship(incident, catalog)].append(incident)
+        groups += (Group(in_time_order(members)) for members in by_kinship.values())
+    return groups

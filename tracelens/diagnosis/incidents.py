@@ -1,0 +1,229 @@
+"""An incident is a failure with no cause, and all that followed from it."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import TypeVar
+
+from tracelens.diagnosis.entities import Entities, host_names
+from tracelens.diagnosis.failures import Failure, in_order, least_sure, verdict_of
+from tracelens.diagnosis.observations import Observation
+from tracelens.diagnosis.stacks import Stack
+from tracelens.hostlists import short_host
+from tracelens.index.moments import Moment
+from tracelens.parsers.failures.rules import Link, Relation
+from tracelens.parsers.failures.vocabulary import Blame, Confidence, Entity, FailureType, Role
+from tracelens.parsers.stacks.traces import Occasion
+
+_T = TypeVar("_T")
+_ONE_STEP_SURER = {Confidence.POSSIBLE: Confidence.LIKELY, Confidence.LIKELY: Confidence.CERTAIN}
+_MOST_HOSTS_COMPARED = 50
+
+
+def first_known(values: Iterable[_T | None]) -> _T | None:
+    return next((value for value in values if value is not None), None)
+
+
+def _with_effects(failure: Failure, links: tuple[Link, ...]) -> Iterator[Failure]:
+    """It, and what followed from it through such links, each before its own effects."""
+    waiting = [failure]
+    while waiting:
+        failure = waiting.pop()
+        yield failure
+        effects = [effect for effect in failure.effects if effect.rule and effect.rule.link in links]
+        waiting += sorted(effects, key=lambda effect: in_order(effect.observations[0]), reverse=True)
+
+
+def _stack_worth(stack: Stack) -> tuple[bool, ...]:
+    trace = stack.trace
+    is_main = any(frame.function in ("main", "MAIN__") for frame in stack.frames)
+    has_files = stack.top is not None and stack.frames[stack.top].file is not None
+    is_death = trace.occasion in (Occasion.DEATH, Occasion.EXCEPTION) or stack.shape.shows_death
+    return (
+        not trace.bystander,
+        trace.occasion is not Occasion.REMARK,
+        stack.function is not None,
+        is_death,
+        is_death or is_main,
+        has_files,
+    )
+
+
+def _count_of_tasks(tasks: str) -> int:
+    """Of a list such as 0-3,7."""
+    ranges = (part.partition("-") for part in tasks.split(","))
+    return sum(int(last) - int(first) + 1 if first and last.isdigit() else 1 for first, _, last in ranges)
+
+
+class Incident:
+    """Made for an effect, it describes that effect and its own consequences."""
+
+    def __init__(self, root: Failure, entities: Entities, suspect: Failure | None = None) -> None:
+        self.root, self._entities = root, entities
+        self.suspect = suspect  # an earlier failure that no rule ties to it, and that may yet lie behind it
+
+    @property
+    def type(self) -> FailureType:
+        return self.root.type
+
+    @property
+    def lead(self) -> Observation:
+        return self.root.lead
+
+    @cached_property
+    def failures(self) -> list[Failure]:
+        return list(_with_effects(self.root, tuple(Link))) if self.root.effects else [self.root]
+
+    @cached_property
+    def observations(self) -> list[Observation]:
+        """Every line of every failure in it, and the context that is about the same process."""
+        return [seen for failure in self.failures for seen in (*failure.observations, *_own_context(failure))]
+
+    @cached_property
+    def _of_itself(self) -> list[Observation]:
+        """The lines of the failure and of the reports of its end, the best first."""
+        reports = list(_with_effects(self.root, (Link.EXIT, Link.REPORT))) if self.root.effects else [self.root]
+        lines = [seen for failure in reports for seen in failure.observations if seen is not self.lead]
+        return [self.lead, *sorted(lines, key=lambda seen: seen.is_second_hand)]
+
+    @cached_property
+    def _of_its_process(self) -> list[Observation]:
+        """The lines about the process that failed. Where several ranks did, about the first."""
+        exits = list(_with_effects(self.root, (Link.EXIT,))) if self.root.effects else [self.root]
+        lines = [seen for failure in exits for seen in (*failure.observations, *_own_context(failure))]
+        lines = [self.lead, *(seen for seen in lines if seen is not self.lead)]
+        first_hand = [seen for seen in lines if not seen.is_second_hand]
+        if self.type.entity is Entity.NODE:
+            return first_hand
+        pid = first_known(seen.pid for seen in first_hand)
+        return [seen for seen in first_hand if seen.pid in (None, pid)] or [self.lead]
+
+    @cached_property
+    def stack(self) -> Stack | None:
+        stacks = [seen.stack for seen in self._of_its_process if seen.stack and not seen.is_second_hand]
+        if not stacks and self.type.entity is Entity.PROCESS:
+            # Of ranks that failed alike, another may have printed one.
+            stacks = [seen.stack for seen in self.root.observations if seen.stack and not seen.is_second_hand]
+        return max(sorted(stacks, key=lambda stack: stack.line), key=_stack_worth, default=None)
+
+    @property
+    def is_about_a_process(self) -> bool:
+        """A site's rule for a job's failure may name no more than a process."""
+        return self.type.entity is Entity.PROCESS or (self.type.entity is Entity.JOB and not self.jobs)
+
+    @cached_property
+    def pid(self) -> int | None:
+        return first_known(seen.pid for seen in self._of_its_process) if self.is_about_a_process else None
+
+    @cached_property
+    def program(self) -> str | None:
+        if not self.is_about_a_process:
+            return self.type.program
+        names = [seen.program for seen in self._of_its_process if seen.program]
+        # The kernel cuts a name short.
+        return max((name for name in names if name.startswith(names[0])), key=len, default=None)
+
+    @cached_property
+    def rank(self) -> int | None:
+        return first_known(seen.rank for seen in self._of_its_process)
+
+    @cached_property
+    def hosts(self) -> list[str]:
+        """Where it happened."""
+        lines = [seen for seen in (self.lead, *self.root.observations) if not seen.is_second_hand]
+        names = list(dict.fromkeys(host for seen in lines for host in host_names(seen.failed_host)))
+        if self.type.entity is Entity.JOB:
+            names = names[:1]
+        if not names and not self.type.is_told_by_others:
+            names = host_names(first_known(seen.failed_host for seen in self._of_itself))
+        return without_short_twins(names)
+
+    @cached_property
+    def jobs(self) -> list[str]:
+        """All that it touched, its own first."""
+        by_key: dict[str | None, str] = {}
+        for seen in (self.lead, *self.observations):
+            if seen.job:
+                by_key.setdefault(self._entities.job_key(seen), self._entities.main_id(seen.job))
+        return list(by_key.values())
+
+    @property
+    def job(self) -> str | None:
+        if len(self.jobs) == 1 or (self.root.subject.jobs and self.type.entity is not Entity.NODE):
+            return self.jobs[0]
+        return None
+
+    def job_fact(self, name: str) -> str | None:
+        if self.job is None:
+            return None
+        return first_known(self._entities.facts(self.observations, name))
+
+    @cached_property
+    def signal(self) -> str | None:
+        if self.type.entity is Entity.NODE:
+            return None
+        lines = self._of_itself if self.type.entity is Entity.JOB else (*self.root.observations, *self._of_its_process)
+        return self.lead.signal or first_known(seen.signal for seen in lines if verdict_of(seen).failure)
+
+    @cached_property
+    def first_timed(self) -> Observation | None:
+        """The line that dates it: its own, or else the first of what followed."""
+        own = self.root.observations
+        lines = (*(seen for seen in own if seen.instant is not None), *own, *sorted(self.observations, key=in_order))
+        if self.type.entity is Entity.NODE:
+            lines = (self.lead, *lines)
+        return next((seen for seen in lines if seen.time), None)
+
+    @property
+    def time(self) -> Moment | None:
+        return self.first_timed.time if self.first_timed else None
+
+    @cached_property
+    def instant(self) -> int | None:
+        return first_known(failure.subject.first for failure in self.failures)
+
+    @cached_property
+    def count(self) -> int:
+        """Of the processes or nodes that failed together."""
+        if self.type.entity is Entity.NODE:
+            return max(len(self.hosts), 1)
+        lines = [seen for seen in self.root.observations if not seen.is_second_hand]
+        if self.type.entity is Entity.JOB or not lines:
+            return 1
+        on_hosts = {(short_host(seen.host), seen.pid) for seen in lines if seen.pid and seen.host}
+        tasks = {seen.match.values["tasks"] for seen in lines if "tasks" in seen.match.values}
+        subject = self.root.subject
+        return max(len(on_hosts), len(subject.pids), len(subject.ranks), sum(map(_count_of_tasks, tasks)), 1)
+
+    @cached_property
+    def blame(self) -> Blame | None:
+        stated = verdict_of(self.lead).blame
+        if stated or self.root.role is Role.ECHO:
+            return stated
+        if self.type.entity is Entity.PROCESS and not self.type.is_sent and self.root.is_a_daemons:
+            return Blame.SYSTEM
+        return self.type.blame
+
+    @cached_property
+    def confidence(self) -> Confidence:
+        """As sure as its weakest link. A way out or an echo is never certain: something lies behind it."""
+        root, confidence = self.root, self.root.confidence
+        if root.is_confirmed or (root.role is Role.REASON and any(map(_shows_the_end, root.effects))):
+            confidence = _ONE_STEP_SURER.get(confidence, confidence)
+        if root.role is not Role.REASON or self.suspect:
+            confidence = least_sure(confidence, Confidence.LIKELY)
+        return least_sure(confidence, *(failure.rule.confidence for failure in self.failures[1:] if failure.rule))
+
+
+def _shows_the_end(effect: Failure) -> bool:
+    return effect.role is Role.WAY_OUT and effect.rule is not None and effect.rule.link is not Link.EFFECT
+
+
+def _own_context(failure: Failure) -> list[Observation]:
+    return [context.seen for context in failure.context if context.rule.relation is Relation.SAME_PROCESS]
+
+
+def without_short_twins(hosts: list[str]) -> list[str]:
+    """One log may write the domain and another not."""
+    if len(hosts) < 2 or len(hosts) > _MOST_HOSTS_COMPARED:
+        return hosts
+    return [host for host in hosts if not any(other.startswith(f"{host}.") for other in hosts)]

@@ -1,0 +1,209 @@
+"""Merges the lines that report the same failure of the same entity. Sharing a job or a node is not enough."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+
+from tracelens.diagnosis.entities import COMMAND_LENGTH, Entities, Subject, host_names
+from tracelens.diagnosis.failures import Failure, in_order, reason_without_numbers, type_of
+from tracelens.diagnosis.observations import Observation, is_output
+from tracelens.diagnosis.relations import agree, share
+from tracelens.hostlists import short_host
+from tracelens.parsers.failures.vocabulary import Entity, FailureType
+from tracelens.parsers.stamps import MINUTE, SECOND
+
+# Pids are reused, a requeued job's next end is a new failure, and a scheduler repeats itself during an outage.
+_ONE_FAILURE = {Entity.PROCESS: 3 * MINUTE, Entity.JOB: 10 * MINUTE, Entity.NODE: 30 * MINUTE}
+# For lines that share no more than a program's name, or a place in a daemon's log.
+_ONE_MOMENT = 10 * SECOND
+_CANDIDATES = 8
+
+
+@dataclass(eq=False, slots=True)
+class _Group:
+    observations: list[Observation]
+    subject: Subject
+    signals: set[str]
+    reasons: set[str]
+    places: set[tuple[str, str]]  # the dialect and function of each stack that shows where it failed
+
+    def absorb(self, other: "_Group") -> None:
+        self.observations += other.observations
+        self.subject.absorb(other.subject)
+        self.signals |= other.signals
+        self.reasons |= other.reasons
+        self.places |= other.places
+
+
+class _Recoveries:
+    """When each node or daemon was last known to be back. Trouble to either side of that is two failures."""
+
+    def __init__(self, failure_type: FailureType, context: Iterable[Observation]) -> None:
+        self._entity = failure_type.entity
+        self._times: dict[Hashable, list[tuple[int, int]]] = defaultdict(list)
+        for seen in context:
+            if seen.verdict and seen.verdict.circumstance is failure_type.ended_by and seen.instant is not None:
+                for key in self._keys(seen):
+                    self._times[key].append((seen.instant, seen.line))
+        for times in self._times.values():
+            times.sort()
+
+    def _keys(self, seen: Observation) -> list[Hashable]:
+        hosts = list(map(short_host, host_names(seen.failed_host)))
+        if self._entity is Entity.NODE:
+            return list(hosts)
+        return [(*hosts, seen.program[:COMMAND_LENGTH])] if seen.program else []
+
+    def lie_between(self, one: Observation, other: Observation) -> bool:
+        if not self._times or one.instant is None or other.instant is None:
+            return False
+        for key in set(self._keys(one)).intersection(self._keys(other)):
+            times = self._times.get(key, [])
+            if bisect_right(times, (one.instant, one.line)) != bisect_right(times, (other.instant, other.line)):
+                return True
+        return False
+
+
+def _within(one: Observation, other: Observation, reach: int) -> bool:
+    return one.instant is None or other.instant is None or abs(one.instant - other.instant) <= reach
+
+
+class _Merger:
+    """For the lines of one family of failure types."""
+
+    def __init__(
+        self, family: FailureType, observations: list[Observation], context: Sequence[Observation], entities: Entities
+    ) -> None:
+        self._family, self._entities = family, entities
+        self._reach = _ONE_FAILURE[family.entity]
+        self._recoveries = _Recoveries(family, context if family.ended_by else ())
+        self._observations = sorted(observations, key=in_order)
+        self._groups = {seen: self._group_of(seen) for seen in self._observations}
+
+    def _group_of(self, seen: Observation) -> _Group:
+        group = _Group([seen], self._entities.subject_of(seen), set(), set(), set())
+        if seen.signal:
+            group.signals.add(seen.signal)
+        if reason := reason_without_numbers(seen):
+            group.reasons.add(reason)
+        if self._family.needs_stack and seen.stack and seen.stack.function and not seen.stack.trace.host:
+            group.places.add((seen.stack.trace.dialect, seen.stack.function))
+        return group
+
+    def failures(self) -> list[Failure]:
+        """The surest ties are made first, so that the looser ones can be checked against them."""
+        entity = self._family.entity
+        if entity is Entity.PROCESS:
+            self._merge(lambda seen: [seen.pid] if seen.pid else [], self._of_one_pid)
+            self._merge(lambda seen: [seen.program[:COMMAND_LENGTH]] if seen.program else [], self._of_one_program)
+        if entity is Entity.NODE:
+            self._merge(self._hosts, self._of_one_node)
+        self._merge(lambda seen: filter(None, [self._entities.job_key(seen)]), self._of_one_job)
+        if self._family.host_reach:
+            self._merge(self._hosts, self._of_one_moment_on_a_host)
+        with_text = {seen.row.stream.file for seen in self._observations if seen.is_text}
+        self._merge(lambda seen: with_text.intersection([seen.row.stream.file]), self._of_one_text, by_line=True)
+        groups = dict.fromkeys(self._groups.values())
+        return [Failure.of(sorted(group.observations, key=in_order), group.subject) for group in groups]
+
+    def _hosts(self, seen: Observation) -> list[Hashable]:
+        """A log that names no host is still one host's."""
+        if seen.failed_host:
+            return list(map(short_host, host_names(seen.failed_host)))
+        return [] if self._family.is_told_by_others or seen.jobs else [seen.row.stream.file]
+
+    def _merge(
+        self,
+        keys: Callable[[Observation], Iterable[Hashable]],
+        fits: Callable[[Observation, Observation], bool],
+        by_line: bool = False,
+    ) -> None:
+        """Each line joins the latest one before it that shares a key and fits."""
+        sharing = defaultdict(list)
+        for seen in self._observations:
+            for key in keys(seen):
+                sharing[key].append(seen)
+        for lines in sharing.values():
+            if by_line:
+                lines.sort(key=lambda seen: seen.line)
+            for index, seen in enumerate(lines):
+                for earlier in reversed(lines[max(index - _CANDIDATES, 0) : index]):
+                    if self._groups[earlier] is not self._groups[seen] and fits(earlier, seen):
+                        self._join(earlier, seen)
+                        break
+
+    def _join(self, one: Observation, other: Observation) -> None:
+        small, large = sorted((self._groups[one], self._groups[other]), key=lambda group: len(group.observations))
+        self._groups.update(dict.fromkeys(small.observations, large))
+        large.absorb(small)
+
+    def _subjects(self, one: Observation, other: Observation) -> tuple[Subject, Subject]:
+        return self._groups[one].subject, self._groups[other].subject
+
+    def _say_the_same(self, one: Observation, other: Observation) -> bool:
+        if self._recoveries.lie_between(one, other):
+            return False
+        first, second = self._groups[one], self._groups[other]
+        if not self._family.has_one_reason:
+            return True
+        return agree(first.signals, second.signals) and agree(first.reasons, second.reasons)
+
+    def _failed_in_one_place(self, one: Observation, other: Observation) -> bool:
+        """Two tools may name a place differently, but one tool does not."""
+        first, second = self._groups[one].places, self._groups[other].places
+        one_tool = share({dialect for dialect, _ in first}, {dialect for dialect, _ in second})
+        return not one_tool or share(first, second)
+
+    def _of_one_pid(self, one: Observation, other: Observation) -> bool:
+        first, second = self._subjects(one, other)
+        return agree(first.hosts, second.hosts) and _within(one, other, self._reach)
+
+    def _of_one_program(self, one: Observation, other: Observation) -> bool:
+        first, second = self._subjects(one, other)
+        if not (agree(first.hosts, second.hosts) and agree(first.pids, second.pids) and agree(first.jobs, second.jobs)):
+            return False
+        is_near = _within(one, other, _ONE_MOMENT)
+        return is_near and self._say_the_same(one, other) and self._failed_in_one_place(one, other)
+
+    def _of_one_node(self, one: Observation, other: Observation) -> bool:
+        return _within(one, other, self._reach) and self._say_the_same(one, other)
+
+    def _of_one_job(self, one: Observation, other: Observation) -> bool:
+        """Ranks that fail together are one failure."""
+        first, second = self._subjects(one, other)
+        if self._family.entity is Entity.PROCESS and not agree(first.steps, second.steps):
+            return False
+        if self._family.entity is Entity.NODE and not agree(first.hosts, second.hosts):
+            return False
+        return _within(one, other, self._reach) and self._say_the_same(one, other)
+
+    def _of_one_moment_on_a_host(self, one: Observation, other: Observation) -> bool:
+        first, second = self._subjects(one, other)
+        is_one_process = agree(first.pids, second.pids) and agree(first.jobs, second.jobs)
+        return is_one_process and agree(first.steps, second.steps) and _within(one, other, self._family.host_reach)
+
+    def _of_one_text(self, one: Observation, other: Observation) -> bool:
+        """A job's output or a report tells of one run, mostly without saying whose."""
+        first, second = self._subjects(one, other)
+        if not (one.is_text or other.is_text) or not agree(first.jobs, second.jobs):
+            return False
+        are_ranks = one.is_text and other.is_text and self._family.entity is not Entity.NODE
+        if not are_ranks and not (agree(first.hosts, second.hosts) and agree(first.pids, second.pids)):
+            return False
+        if not (agree(first.programs, second.programs) and agree(first.steps, second.steps)):
+            return False
+        # A daemon's log is long, and its stray lines belong to what is next to them.
+        is_near = _within(one, other, self._reach if is_output(one.row.stream) else _ONE_MOMENT)
+        return is_near and self._say_the_same(one, other) and self._failed_in_one_place(one, other)
+
+
+def merged_failures(
+    observations: Iterable[Observation], context: Sequence[Observation], entities: Entities
+) -> list[Failure]:
+    by_family = defaultdict(list)
+    for seen in observations:
+        by_family[type_of(seen).family].append(seen)
+    return [
+        failure for family, own in by_family.items() for failure in _Merger(family, own, context, entities).failures()
+    ]

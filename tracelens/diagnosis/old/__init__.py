@@ -1,1 +1,0 @@
-"""The joining of lines into findings."""

@@ -1,0 +1,63 @@
+"""A stack as an observation, read by the first stack signature that applies to it."""
+
+from functools import cache
+
+from tracelens.diagnosis.observations import Observation, instant_of, is_output, job_of_output
+from tracelens.diagnosis.stacks import Stack
+from tracelens.index.stream import Row
+from tracelens.parsers.signatures import Match, SignalRole
+from tracelens.parsers.stacks.shapes import StackInText
+from tracelens.timeline.corpus import Corpus
+
+_PROSE_ROWS = 25
+_PROSE_ROW_LENGTH = 2000
+
+
+def _prose_above(stack: Stack) -> str:
+    stream, number = stack.row
+    if stream.origin.format is not None:
+        return ""
+    return " ".join(stream.text(row)[-_PROSE_ROW_LENGTH:] for row in range(max(number - _PROSE_ROWS, 0), number))
+
+
+def observe_stack(corpus: Corpus, stack: Stack) -> Observation:
+    stream, trace = stack.row.stream, stack.trace
+    job = job_of_output(stream)
+    is_text = job is not None or not stream.is_record(stack.row.number)
+    last_line = max(*stack.frame_lines, stack.title_line or 0)
+    in_text = StackInText(
+        stack.shape,
+        is_in_output=is_text and is_output(stream),
+        lines_after=corpus.last_lines[stream.file] - last_line,
+        text_above=cache(lambda: _prose_above(stack)),
+    )
+    signature = next(
+        each
+        for each in corpus.catalog.stack_signatures
+        if each.applies(in_text) and (not each.pattern or each.regex.search(trace.title or ""))
+    )
+    values = {}
+    # Only an exception's title is its reason. Another, such as "freed by", says what the stack is of.
+    if trace.title and trace.title_position is not None:
+        values["reason"] = trace.title
+    if trace.earlier_title and trace.earlier_title != trace.title:
+        values["earlier"] = trace.earlier_title
+    match = Match(signature, signal_role=SignalRole.DIED, signal=stack.signal, values=values)
+    return Observation(
+        match=match,
+        verdict=signature.verdict_on(match),
+        row=stack.row,
+        line=stack.line,
+        last_line=last_line,
+        time=stack.time,
+        instant=instant_of(Row(stream, stack.frame_rows[0] if not is_output(stream) else stack.row.number)),
+        is_text=is_text,
+        host=stack.host,
+        failed_host=stack.host,
+        pid=stack.pid,
+        program=stack.program,
+        jobs=(job,) if job else (),
+        rank=trace.rank,
+        is_second_hand=signature.is_second_hand,
+        stack=stack,
+    )
