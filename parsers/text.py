@@ -1,8 +1,11 @@
 """Characters: decoding bytes, and dropping or showing the ones that cannot be seen."""
 
-import codecs
 import re
+from functools import lru_cache
 
+_NON_ASCII = re.compile(rb"[\x80-\xff]+")
+# Latin-1 is for the five bytes that cp1252 lacks, so that any bytes fit one of these.
+_ENCODINGS = ["utf_8", "cp1252", "latin_1"]
 _COLOUR = re.compile(r"(?:\x1b|\^\[|\\033|\\x1b|#033|\u241b)(?:\[[0-9;]{0,40}[mK]|\(B)")
 _INVISIBLE = str.maketrans(
     dict.fromkeys("\u00a0\u2007\u202f\u2002\u2003\u2009", " ") | dict.fromkeys("\u200b\u2060\ufeff\u00ad")
@@ -18,17 +21,21 @@ _VISIBLE = (
 )
 
 
-def _as_latin_1(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("latin-1"), error.end
+@lru_cache(maxsize=4096)
+def _in_utf_8(characters: bytes) -> bytes:
+    # Most bundles are all ASCII, and need not wait for this import.
+    from charset_normalizer import from_bytes
 
-
-codecs.register_error("tracelens-latin-1", _as_latin_1)
+    # With no sample to judge, it takes the first encoding that fits. Judging so few bytes misreads valid UTF-8.
+    match = from_bytes(characters, cp_isolation=_ENCODINGS, steps=1, chunk_size=0, preemptive_behaviour=False)[0]
+    return characters.decode(match.encoding).encode()
 
 
 def decode(data: bytes) -> str:
-    """UTF-8, with each byte that is not valid there read as Latin-1: logs mix the two."""
-    return data.decode("utf-8", "tracelens-latin-1")
+    """Text without a leading byte order mark. A log's writers differ, so each non-ASCII run has its own encoding."""
+    if data.isascii():
+        return data.decode()
+    return _NON_ASCII.sub(lambda run: _in_utf_8(run[0]), data).decode("utf-8-sig")
 
 
 def tidy(text: str) -> str:

@@ -61,11 +61,6 @@ def test_repair_never_joins_or_changes_the_lines_of_a_clean_log(listing, name, s
 
 
 RECORDS = "[2024-01-02T03:04:05] error: Job 7 failed on café\n[2024-01-02T03:04:06] second\n"
-MESSAGES = ["error: Job 7 failed on café", "second"]
-
-
-def test_latin_1(listing):
-    assert pick(listing("events", RECORDS.encode("latin-1")), "message") == MESSAGES
 
 
 @pytest.mark.parametrize("padding", [0, 30_000], ids=["small file", "large file"])

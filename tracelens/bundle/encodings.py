@@ -6,12 +6,10 @@ from collections.abc import Iterator
 
 from tracelens.bundle.content import BLOCK_SIZE, Content
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"]
+_SAMPLE_BYTES = 1024
+# The library's limit for odd characters. Its default, 0.2, rejects a log with colour codes.
+_MOST_MESS = 2.0
 _BINARIES = {
     b"\x7fELF": "a binary or core file",
     b"LPKSHHRH": "a binary journal; export it with: journalctl --file FILE -o json",
@@ -27,15 +25,21 @@ _USUAL_BYTES = bytes(byte for byte in range(256) if not _CONTROLS.match(bytes([b
 
 
 def wide_encoding(head: bytes) -> str | None:
-    """UTF-16 or UTF-32, by a byte order mark or by every other byte being NUL."""
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding
-    even, odd = head[0:1024:2], head[1:1024:2]
-    for encoding, low, high in (("utf-16-le", even, odd), ("utf-16-be", odd, even)):
-        if len(high) >= 4 and high.count(0) > 0.8 * len(high) and 0 not in low:
-            return encoding
-    return None
+    """UTF-16 or UTF-32, or None for any other file."""
+    if head.startswith(tuple(_BINARIES)):
+        return None
+    # In whole code units, since a file may be cut short inside one.
+    sample = head[: min(_SAMPLE_BYTES, len(head) // 4 * 4)]
+    # The library takes some logs with a few NULs for UTF-16, and asking it about thousands of files is slow.
+    has_many_nuls = len(re.findall(rb"\0+", sample)) > 3 + len(sample) // 32
+    if not has_many_nuls and not sample.startswith((codecs.BOM_LE, codecs.BOM_BE)):
+        return None
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=_MOST_MESS, preemptive_behaviour=False).best()
+    if match is None or match.encoding == "utf_8":
+        return None
+    return codecs.lookup(match.encoding).name
 
 
 def ends_lines_with_returns(head: bytes) -> bool:

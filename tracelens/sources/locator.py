@@ -152,4 +152,4 @@ def _function_fit(frame: Frame, path: Path) -> tuple[bool, bool]:
 
 def read_source(path: Path) -> str:
     with path.open("rb") as file:
-        return decode(file.read(_LONGEST_SOURCE)).removeprefix("\ufeff").replace("\r\n", "\n")
+        return decode(file.read(_LONGEST_SOURCE)).replace("\r\n", "\n")

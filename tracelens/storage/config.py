@@ -54,7 +54,7 @@ def load_config(given: Path | None) -> Config:
     """The given file, or else the one in the user's config folder if it exists."""
     path = given or user_config_path("tracelens") / "config.toml"
     try:
-        return _parsed(path, decode(path.read_bytes()).removeprefix("\ufeff"))
+        return _parsed(path, decode(path.read_bytes()))
     except OSError as error:
         if given is None and isinstance(error, FileNotFoundError | NotADirectoryError):
             return Config(path)

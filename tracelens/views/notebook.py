@@ -66,12 +66,21 @@ def _is_a_twin(loaded: LoadedFile, stored: StoredNote) -> bool:
     return False
 
 
+def _quote_patterns(quote: str) -> Iterator[str]:
+    """The exact one first. Earlier releases read every byte outside UTF-8 as Latin-1, and quoted it so."""
+    yield re.escape(quote)
+    if re.search("[\x80-\xff]", quote):
+        yield r"[^\x00-\x7f]+".join(map(re.escape, re.split(r"[^\x00-\x7f]+", quote)))
+
+
 def _find_row(loaded: LoadedFile, stored: StoredNote) -> Row | None:
-    rows = [row for row in loaded.rows_on_line(stored.line) if _quote(row).startswith(stored.quote)]
-    if rows:
-        return rows[min(max(stored.nth, 0), len(rows) - 1)]
-    moved = Search(re.escape(stored.quote)).rows(loaded.streams) if stored.quote else ()
-    return min(moved, key=lambda row: abs(row.stream.line(row.number) - stored.line), default=None)
+    for pattern in _quote_patterns(stored.quote):
+        rows = [row for row in loaded.rows_on_line(stored.line) if re.match(pattern, row.stream.text(row.number))]
+        if rows:
+            return rows[min(max(stored.nth, 0), len(rows) - 1)]
+        if stored.quote and (moved := list(Search(pattern).rows(loaded.streams))):
+            return min(moved, key=lambda row: abs(row.stream.line(row.number) - stored.line))
+    return None
 
 
 class Notebook:
