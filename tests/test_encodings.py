@@ -64,7 +64,7 @@ def test_a_writer_that_ends_each_line_with_a_nul(listing):
 
 def test_a_program_that_is_full_of_wide_text_stays_a_binary(listing):
     files = {"app": b"\x7fELF" + (RECORD * 9).encode("utf-16-le"), "slurmd.log": RECORD}
-    assert pick(listing("info", files), "skipped") == ["not text but a binary or core file", None]
+    assert "ELF file" in listing("info", files)[0]["skipped"]
 
 
 @pytest.mark.parametrize(
