@@ -32,9 +32,12 @@ class Tmux:
 @pytest.fixture
 def tmux(tmp_path):
     require_program("tmux")
-    terminal = Tmux(tmp_path / "socket")
+    socket = tmp_path / "socket"
+    terminal = Tmux(socket)
     yield terminal
-    terminal("kill-server")
+    # A test that skipped started no server.
+    if socket.exists():
+        terminal("kill-server")
 
 
 def test_from_the_first_screen_to_the_source_and_out(tmux, samples):
