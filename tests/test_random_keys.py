@@ -6,7 +6,6 @@ import random
 import pytest
 from conftest import SAMPLES
 from pilot import opened
-from textual.events import Key
 
 from tracelens.tui.timeline.screen import TimelineScreen
 
@@ -44,7 +43,7 @@ async def test_random_keys(name, tmp_path, monkeypatch):
                 ways_out = ("quit", "suspend", "edit", *["back"] * (is_first and screen.way_back == "quit"))
                 keys = [rng.choice([binding.keys[0] for _, binding in screen.bound() if binding.id not in ways_out])]
             for key in keys:
-                tui.app.post_message(Key(key, key if len(key) == 1 else None))
+                tui.send(key)
             # Half of the keys come while the work of the last one is still running.
             await (tui.settle() if rng.random() < 0.5 else tui.pilot.pause(0))
             if rng.random() < 0.03:
