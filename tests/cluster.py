@@ -44,11 +44,14 @@ class Cluster:
         self._closed.bind(("127.0.0.1", 0))
         with socket.create_server(("127.0.0.1", 0)) as free:
             self._port = free.getsockname()[1]
+        # With another HOME, the login shell skips the start-up files of whoever runs the tests.
         settings = f"""ListenAddress 127.0.0.1:{self._port}
             HostKey {root}/host_key
             AuthorizedKeysFile {root}/user_key.pub
             ForceCommand {root}/login
             AcceptEnv TEST_NODE
+            SetEnv HOME={root}
+            PermitUserRC no
             PasswordAuthentication no
             KbdInteractiveAuthentication no
             PermitRootLogin prohibit-password

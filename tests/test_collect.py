@@ -21,7 +21,8 @@ SLURMD = "var/log/slurm/slurmd.log"
 @pytest.fixture
 def cluster(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", f"{os.environ['PATH']}:/usr/sbin")
-    require_program("sshd")
+    for program in ("sshd", "ssh", "ssh-keygen"):
+        require_program(program)
     # Not under tmp_path, which other users cannot enter: one node is read as nobody.
     with tempfile.TemporaryDirectory() as root:
         os.chmod(root, 0o755)
@@ -273,7 +274,7 @@ def test_a_file_on_a_shared_file_system_is_fetched_once(cluster, out):
 
 @pytest.mark.parametrize("debugger", ["eu-stack", "gdb"])
 def test_stacks_of_a_hung_job_merge_into_a_tree(cluster, out, listing, tmp_path, debugger):
-    for program in ("gcc", debugger):
+    for program in ("gcc", "ps", debugger):
         require_program(program)
     source = """#include <sys/prctl.h>\n#include <unistd.h>
         void exchange(void) { write(1, "w", 1); pause(); }
