@@ -8,8 +8,10 @@ READY := $(VENV)/ready
 demo: $(READY)
 	$(BIN)/tracelens samples/demo/bundle --source samples/demo/src
 
+# On two cores, the third works while another waits for a terminal or a node.
+WORKERS ?= 3
 test: $(READY)
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses $(WORKERS) --dist worksteal $(TESTS)
 
 # Needs root on Debian 12: it installs Slurm and Open MPI, and runs them in private namespaces.
 export CONDOR_ROOT ?= $(CURDIR)/build/condor

@@ -1,4 +1,5 @@
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -6,6 +7,9 @@ import pytest
 from tracelens.cli.main import main
 
 SAMPLES = Path(__file__).parent.parent / "samples"
+
+# Where this is set, every command that a test starts compiles all of tracelens again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 @pytest.fixture(autouse=True)
