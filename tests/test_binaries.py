@@ -60,9 +60,10 @@ class Build:
 
 
 @pytest.fixture
-def build(tmp_path, listing):
+def build(tmp_path_factory, listing):
     require_program("addr2line")
-    return Build(tmp_path, listing)
+    # A short path, since a core keeps only 80 bytes of its command line.
+    return Build(tmp_path_factory.mktemp("b"), listing)
 
 
 C = "gcc -g src/fill.c src/store.c -o app"
