@@ -38,14 +38,14 @@ def read_plainly(log_format, lines):
 
 
 def read_by_column(log_format, text, block_size):
-    index, _ = build_index(MemoryContent(text.encode()), log_format, SCANNER, lambda _: None, block_size)
-    return rows_of(index)
+    index, clock, _ = build_index(MemoryContent(text.encode()), log_format, SCANNER, lambda _: None, block_size)
+    return rows_of(index, clock)
 
 
-def rows_of(index):
+def rows_of(index, clock):
     numbers = [0] * len(index) if index.writer_numbers is None else index.writer_numbers
     return [
-        (index.line(row), int(index.micros[row]), index.writers[numbers[row]])
+        (index.line(row), int(clock.micros[row]), index.writers[numbers[row]])
         if index.kinds[row]
         else (index.line(row), None, None)
         for row in range(len(index))
@@ -82,7 +82,7 @@ def test_a_line_longer_than_a_block_is_one_row():
 
 def test_triggers_are_found_in_every_block():
     text = b"hay\n" * 100 + b"a needle\n" + b"hay\n" * 100 + b"needle"
-    index, hits = build_index(MemoryContent(text), None, SCANNER, lambda _: None, 64)
+    index, _, hits = build_index(MemoryContent(text), None, SCANNER, lambda _: None, 64)
     assert index.rows_at(hits.offsets).tolist() == [100, 201]
 
 
@@ -96,7 +96,7 @@ def test_small_logs_indexed_together_equal_a_plain_reading(log_format, data):
     indexed = index_together(["".join(f"{line}\n" for line in log).encode() for log in logs], log_format, SCANNER)
     assert indexed[-1]
     for log, result in zip(logs, indexed, strict=True):
-        assert result is None or rows_of(result[0]) == read_plainly(log_format, log)
+        assert result is None or rows_of(result.columns, result.clock) == read_plainly(log_format, log)
 
 
 def test_large_blocks_with_many_writers_equal_a_plain_reading():

@@ -23,7 +23,7 @@ def _new_events(investigation: Investigation, printed: Printed) -> Iterator[Even
     last: dict[object, Row] = {}
     for row in investigation.rows(printed.rows(investigation.corpus)):
         # A file that was cut short under us is told from its copy, after the next look.
-        if (event := row.stream.event(row.number)) and not row.stream.failure:
+        if (event := row.stream.event(row.number)) and not row.stream.content.failure:
             last[row.stream] = max(row, last.get(row.stream, row), key=lambda each: each.number)
             yield event
     printed.tell(last.values())

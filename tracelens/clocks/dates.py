@@ -3,16 +3,18 @@
 import calendar
 import time
 from bisect import bisect_right
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from tracelens.bundle.names import day_in_name
 from tracelens.clocks.anchors import Anchor
 from tracelens.index.building import fill_forward
+from tracelens.index.clock import StreamClock
+from tracelens.index.columns import UNSTAMPED
 from tracelens.index.stream import Stream
 from tracelens.parsers.stamps import DAY, HOUR, PLACEHOLDER_YEAR, SECOND, YEARS, Dating, StampKind, to_datetime
 
@@ -23,7 +25,7 @@ _LEAP_DAY = 59 * DAY
 
 
 @dataclass(frozen=True, slots=True)
-class _Evidence:
+class YearEvidence:
     """The record in `row` is close to `micros`; or, with `slack`, at most that much later than it."""
 
     source: str
@@ -33,70 +35,38 @@ class _Evidence:
     is_guess: bool = True
 
 
-def settle_dates(streams: Sequence[Stream], anchors: Mapping[Stream, list[Anchor]], year: int | None) -> None:
-    waiting = []
-    incomplete = {s for s in streams if any(kind and kind.dating is not Dating.FULL for kind in s.index.stamp_kinds)}
-    for stream in (stream for stream in streams if stream.has_dating(Dating.NO_YEAR)):
-        evidence = _own_evidence(stream, anchors[stream])
-        if evidence or year:
-            _set_years(stream, evidence, year)
-        else:
-            waiting.append(stream)
-    by_host: dict[str | None, Stream] = {}
-    for stream in sorted(streams, key=lambda stream: (not stream.guessed_date, len(stream))):
-        if stream.has_dating(Dating.FULL):
-            by_host[stream.host] = by_host[None] = stream
-    last_date = cache(_last_date)
-    for stream in waiting:
-        witness = by_host.get(stream.host) or by_host.get(None)
-        _set_years(
-            stream, _borrowed_evidence(stream, witness, last_date(witness)) if witness else _file_time(stream), None
-        )
-    for stream in streams:
-        if stream.has_dating(Dating.TIME_OF_DAY):
-            _set_days(stream, by_host.get(stream.host) or by_host.get(None))
-        if stream.has_dating(Dating.UPTIME):
-            _set_boot_time(stream, streams, anchors)
-        # Rows that are still undated, or follow a stamp that has just been dated, take the time above them.
-        if (
-            stream.has_dating(Dating.FULL)
-            and stream in incomplete
-            and not (dated := stream.rows_dated(Dating.FULL)).all()
-        ):
-            stream.index.thaw()
-            fill_forward(stream.index.micros, dated)
-
-
-def _own_evidence(stream: Stream, anchors: list[Anchor]) -> _Evidence | None:
+def own_year_evidence(stream: Stream, anchors: list[Anchor]) -> YearEvidence | None:
     last = len(stream) - 1
     for anchor in anchors:
         if anchor.when:
-            return _Evidence(
+            return YearEvidence(
                 f"the date on line {stream.line(anchor.row)}", anchor.row, anchor.when.micros, is_guess=False
             )
     if stream.has_dating(Dating.FULL):
-        row = int(stream.rows_dated(Dating.FULL).argmax())
-        return _Evidence(f"the stamp on line {stream.line(row)}", row, int(stream.index.micros[row]))
+        row = int(stream.clock.rows_dated(Dating.FULL).argmax())
+        return YearEvidence(f"the stamp on line {stream.line(row)}", row, int(stream.clock.micros[row]))
     if stream.origin.sent:
         # The header may be that of an earlier mail in the thread.
-        return _Evidence("the date of the report", last, stream.origin.sent.micros, slack=30 * DAY)
+        return YearEvidence("the date of the report", last, stream.origin.sent.micros, slack=30 * DAY)
     if day := day_in_name(stream.file.name):
-        return _Evidence("the date in the file's name", last, day.micros, slack=45 * DAY)
+        return YearEvidence("the date in the file's name", last, day.micros, slack=45 * DAY)
     return None
 
 
-def _last_date(witness: Stream) -> int:
-    return int(witness.index.micros[len(witness) - 1 - witness.rows_dated(Dating.FULL)[::-1].argmax()])
+def last_date(witness: Stream) -> int:
+    clock = witness.clock
+    return int(clock.micros[len(witness) - 1 - clock.rows_dated(Dating.FULL)[::-1].argmax()])
 
 
-def _borrowed_evidence(stream: Stream, witness: Stream, last: int) -> _Evidence:
+def borrowed_year_evidence(stream: Stream, witness: Stream, last: int) -> YearEvidence:
+    """`last` is the witness's last date."""
     # Logs are collected together, so this one is older than the other or not much newer.
-    return _Evidence(f"the dates in {witness.file.name}", len(stream) - 1, last, slack=90 * DAY)
+    return YearEvidence(f"the dates in {witness.file.name}", len(stream) - 1, last, slack=90 * DAY)
 
 
-def _file_time(stream: Stream) -> _Evidence:
+def file_time_evidence(stream: Stream) -> YearEvidence:
     source = "the file's modification time" if stream.file.modified else "today's date"
-    return _Evidence(source, len(stream) - 1, int((stream.file.modified or time.time()) * SECOND), slack=2 * DAY)
+    return YearEvidence(source, len(stream) - 1, int((stream.file.modified or time.time()) * SECOND), slack=2 * DAY)
 
 
 def _year_shift(into_year: int, year: int) -> int:
@@ -108,8 +78,8 @@ def _year_shift(into_year: int, year: int) -> int:
 
 def _days_without_year(stream: Stream) -> list[tuple[range, int]]:
     """Each run of rows on one day, and its time into the year. A log has far fewer of these than rows."""
-    micros, is_wanted, firsts = stream.index.micros, stream.rows_dated(Dating.NO_YEAR), [0]
-    if len(stream.index.stamp_kinds) == 2:
+    micros, is_wanted, firsts = stream.clock.micros, stream.clock.rows_dated(Dating.NO_YEAR), [0]
+    if len(stream.clock.stamp_kinds) == 2:
         is_wanted[:] = True  # unstamped rows have the time of the record above them
     for start in range(0, len(stream), _ROWS_AT_ONCE):
         part = slice(start, start + _ROWS_AT_ONCE + 1)
@@ -119,39 +89,49 @@ def _days_without_year(stream: Stream) -> list[tuple[range, int]]:
     return [(rows, int(micros[rows.start]) - _PLACEHOLDER_START) for rows in runs]
 
 
-def _set_years(stream: Stream, evidence: _Evidence | None, given_year: int | None) -> None:
-    days, index = _days_without_year(stream), stream.index
+def with_years(stream: Stream, evidence: YearEvidence | None, given_year: int | None) -> StreamClock:
+    """Dates the stamps that lack only the year. One of `evidence` and `given_year` is needed."""
+    clock, days = stream.clock, _days_without_year(stream)
     steps = (later - earlier for (_, earlier), (_, later) in pairwise(days))
     # A December record that arrives after the first of January steps forward by almost a year.
     turns = [0, *accumulate((step < -180 * DAY) - (step > 355 * DAY) for step in steps)]
     leap_days = [(rows, turn) for (rows, into), turn in zip(days, turns, strict=True) if 0 <= into - _LEAP_DAY < DAY]
+    is_guess = False
     if given_year:
         first_year, source = given_year, "given by --year"
     else:
         assert evidence
         at = min(bisect_right(days, evidence.row, key=lambda day: day[0].stop), len(days) - 1)
         row = min(max(evidence.row, days[at][0].start), days[at][0][-1])
-        first_year = _year_of(int(index.micros[row]) - _PLACEHOLDER_START, evidence) - turns[at]
-        source = f"{'guessed' if evidence.is_guess else 'taken'} from {evidence.source}"
-        stream.guessed_date = evidence.is_guess
-        while evidence.is_guess and leap_days and not calendar.isleap(first_year + leap_days[0][1]):
+        first_year = _year_of(int(clock.micros[row]) - _PLACEHOLDER_START, evidence) - turns[at]
+        is_guess = evidence.is_guess
+        source = f"{'guessed' if is_guess else 'taken'} from {evidence.source}"
+        while is_guess and leap_days and not calendar.isleap(first_year + leap_days[0][1]):
             first_year, source = first_year - 1, f"guessed from {evidence.source} and a record of 29 February"
-    stream.assumed.append(f"year {first_year} {source}")
+    notes = [f"year {first_year} {source}"]
     if turns[-1] > 0:
-        stream.assumed.append(f"the year turns at line {stream.line(days[turns.index(1)][0].start)}")
-    index.thaw()
+        notes.append(f"the year turns at line {stream.line(days[turns.index(1)][0].start)}")
+    micros = clock.micros.copy()
     for (rows, into_year), turn in zip(days, turns, strict=True):
-        index.micros[rows.start : rows.stop] += _year_shift(into_year, first_year + turn)
-    _mark_dated(stream, Dating.NO_YEAR)
-    if impossible := [index.kinds[r.start : r.stop] for r, turn in leap_days if not calendar.isleap(first_year + turn)]:
-        index.stamp_kinds.append(StampKind(Dating.NONE))
-        for kinds in impossible:
-            kinds[kinds != 0] = len(index.stamp_kinds) - 1
-        count = sum(map(np.count_nonzero, impossible))
-        stream.assumed.append(f"that year has no 29 February, so {count} records have no time")
+        micros[rows.start : rows.stop] += _year_shift(into_year, first_year + turn)
+    stamp_kinds = _dated_kinds(clock, Dating.NO_YEAR)
+    dated = replace(clock, micros=micros, stamp_kinds=stamp_kinds, guessed_date=is_guess).assuming(*notes)
+    if impossible := [rows for rows, turn in leap_days if not calendar.isleap(first_year + turn)]:
+        return _without_leap_days(dated, impossible)
+    return dated
 
 
-def _year_of(into_year: int, evidence: _Evidence) -> int:
+def _without_leap_days(clock: StreamClock, leap_days: list[range]) -> StreamClock:
+    kinds, count = clock.kinds.copy(), 0
+    for rows in leap_days:
+        own = kinds[rows.start : rows.stop]
+        own[own != UNSTAMPED] = len(clock.stamp_kinds)
+        count += int(np.count_nonzero(own))
+    clock = replace(clock, kinds=kinds, stamp_kinds=(*clock.stamp_kinds, StampKind(Dating.NONE)))
+    return clock.assuming(f"that year has no 29 February, so {count} records have no time")
+
+
+def _year_of(into_year: int, evidence: YearEvidence) -> int:
     near = to_datetime(evidence.micros).year
     distances = {
         year: _PLACEHOLDER_START + into_year + _year_shift(into_year, year) - evidence.micros
@@ -162,58 +142,81 @@ def _year_of(into_year: int, evidence: _Evidence) -> int:
     return max((year for year, distance in distances.items() if distance <= evidence.slack), default=near - 1)
 
 
-def _mark_dated(stream: Stream, dating: Dating, utc_offset: int | None = None) -> None:
-    stream.index.stamp_kinds = [
-        StampKind(Dating.FULL, kind.utc_offset if utc_offset is None else utc_offset)
-        if kind and kind.dating is dating
-        else kind
-        for kind in stream.index.stamp_kinds
-    ]
+def _dated_kinds(clock: StreamClock, dating: Dating, utc_offset: int | None = None) -> tuple[StampKind | None, ...]:
+    """The clock's kinds of stamp, once those with this dating have a full date."""
+    kinds = list(clock.stamp_kinds)
+    for number, kind in enumerate(kinds):
+        if kind and kind.dating is dating:
+            kinds[number] = StampKind(Dating.FULL, kind.utc_offset if utc_offset is None else utc_offset)
+    return tuple(kinds)
 
 
-def _set_days(stream: Stream, witness: Stream | None) -> None:
-    """A file's own time is too weak for a whole date, so without a witness the records stay undated."""
+def with_days(stream: Stream, witness: Stream | None) -> StreamClock:
+    """Dates the stamps that are only a time of day, by the last record of another log."""
+    clock = stream.clock
     if witness is None:
-        stream.assumed.append("its stamps have no date, and no other log gives one")
-        return
-    rows = stream.rows_dated(Dating.TIME_OF_DAY)
-    clock = stream.index.micros[rows]
-    clock += DAY * np.cumsum(np.diff(clock, prepend=clock[0]) < -12 * HOUR)
-    day = (int(witness.index.micros[-1]) - int(clock[-1]) + 12 * HOUR) // DAY * DAY
-    stream.index.thaw()
-    stream.index.micros[rows] = clock + day
-    stream.guessed_date = True
-    stream.assumed.append(f"date {to_datetime(day):%Y-%m-%d} guessed from the last record of {witness.file.name}")
-    _mark_dated(stream, Dating.TIME_OF_DAY)
+        # A file's own time is too weak for a whole date.
+        return clock.assuming("its stamps have no date, and no other log gives one")
+    rows = clock.rows_dated(Dating.TIME_OF_DAY)
+    times = clock.micros[rows]
+    times += DAY * np.cumsum(np.diff(times, prepend=times[0]) < -12 * HOUR)
+    day = (int(witness.clock.micros[-1]) - int(times[-1]) + 12 * HOUR) // DAY * DAY
+    times += day
+    micros = clock.micros.copy()
+    micros[rows] = times
+    dated = replace(clock, micros=micros, stamp_kinds=_dated_kinds(clock, Dating.TIME_OF_DAY), guessed_date=True)
+    return dated.assuming(f"date {to_datetime(day):%Y-%m-%d} guessed from the last record of {witness.file.name}")
 
 
-def _set_boot_time(stream: Stream, streams: Sequence[Stream], anchors: Mapping[Stream, list[Anchor]]) -> None:
-    # dmesg holds the latest boot only, so of the other logs' readings the latest one applies.
-    readings: list[tuple[int, int | None, str]] = [
-        (
-            int(other.index.micros[anchor.row]) - anchor.uptime,
-            kind.utc_offset,
-            f"{other.file.name}:{other.line(anchor.row)}",
-        )
-        for other in streams
-        for anchor in anchors[other]
-        if anchor.uptime is not None
-        and (kind := other.stamp_kind(anchor.row))
-        and kind.dating is Dating.FULL
-        and (other.writer(anchor.row)[0] == stream.host or (stream.host is None and other.host is None))
-    ]
+class _Boot(NamedTuple):
+    micros: int
+    utc_offset: int | None
+    source: str
+
+
+def _boots_in(other: Stream, anchors: list[Anchor], host: str | None) -> Iterator[_Boot]:
+    """From the dated records of this host that also give an uptime."""
+    for anchor in anchors:
+        if anchor.uptime is None:
+            continue
+        kind = other.clock.stamp_kind(anchor.row)
+        is_same_host = other.writer(anchor.row)[0] == host or (host is None and other.host is None)
+        if kind and kind.dating is Dating.FULL and is_same_host:
+            micros = int(other.clock.micros[anchor.row]) - anchor.uptime
+            yield _Boot(micros, kind.utc_offset, f"{other.file.name}:{other.line(anchor.row)}")
+
+
+def _boot_of(stream: Stream, anchors: list[Anchor], bundle: Iterable[tuple[Stream, list[Anchor]]]) -> _Boot | None:
     own = [
-        (anchor.utc - int(stream.index.micros[anchor.row]), 0, f"line {stream.line(anchor.row)}, in UTC")
-        for anchor in anchors[stream]
+        _Boot(anchor.utc - int(stream.clock.micros[anchor.row]), 0, f"line {stream.line(anchor.row)}, in UTC")
+        for anchor in anchors
         if anchor.utc is not None
     ]
     if stream.file.boot and not own:
-        readings = [(stream.file.boot, 0, "the collection's manifest, in UTC")]
-    if not readings and not own:
-        stream.assumed.append("its stamps are uptimes, and nothing in the bundle gives the boot time")
-        return
-    boot, utc_offset, source = max(readings, key=lambda reading: reading[0]) if readings else own[-1]
-    stream.index.thaw()
-    stream.index.micros[stream.rows_dated(Dating.UPTIME)] += boot
-    stream.assumed.append(f"uptimes counted from a boot at {to_datetime(boot):%Y-%m-%d %H:%M:%S}, taken from {source}")
-    _mark_dated(stream, Dating.UPTIME, utc_offset)
+        return _Boot(stream.file.boot, 0, "the collection's manifest, in UTC")
+    # dmesg holds the latest boot only, so of the other logs' readings the latest one applies.
+    if boots := [boot for other, found in bundle if found for boot in _boots_in(other, found, stream.host)]:
+        return max(boots, key=lambda boot: boot.micros)
+    return own[-1] if own else None
+
+
+def with_boot_time(stream: Stream, anchors: list[Anchor], bundle: Iterable[tuple[Stream, list[Anchor]]]) -> StreamClock:
+    """Dates the stamps that are uptimes. `bundle` is every stream with its anchors."""
+    clock, boot = stream.clock, _boot_of(stream, anchors, bundle)
+    if boot is None:
+        return clock.assuming("its stamps are uptimes, and nothing in the bundle gives the boot time")
+    micros = clock.micros.copy()
+    np.add(micros, boot.micros, out=micros, where=clock.rows_dated(Dating.UPTIME))
+    dated = replace(clock, micros=micros, stamp_kinds=_dated_kinds(clock, Dating.UPTIME, boot.utc_offset))
+    when = to_datetime(boot.micros)
+    return dated.assuming(f"uptimes counted from a boot at {when:%Y-%m-%d %H:%M:%S}, taken from {boot.source}")
+
+
+def with_gaps_filled(clock: StreamClock) -> StreamClock:
+    """Rows that are still undated, or follow a stamp that has just been dated, take the time above them."""
+    if not clock.has_dating(Dating.FULL):
+        return clock
+    dated = clock.rows_dated(Dating.FULL)
+    if dated.all():
+        return clock
+    return replace(clock, micros=fill_forward(clock.micros.copy(), dated))

@@ -51,7 +51,7 @@ def _parse(name: str) -> int | tzinfo:
 def _tabulated(zone: int | tzinfo, stream: Stream) -> Zone:
     if isinstance(zone, int):
         return Zone(offsets=(zone,), given=True, known=True)
-    first, last = int(stream.index.micros.min()), int(stream.index.micros.max())
+    first, last = int(stream.clock.micros.min()), int(stream.clock.micros.max())
 
     def offset_at(micros: int) -> int:
         offset = zone.utcoffset(to_datetime(micros))

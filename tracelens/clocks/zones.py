@@ -1,14 +1,16 @@
 """Works out each host's UTC offset, so that logs from different zones share one time axis."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from tracelens.clocks.anchors import Anchor
 from tracelens.clocks.given_zones import GivenZones
 from tracelens.hostlists import short_host
+from tracelens.index.clock import StreamClock
 from tracelens.index.moments import (
     BEGINNING,
     Zone,
@@ -33,31 +35,54 @@ class _Proof:
     source: str
 
 
-def settle_zones(streams: Sequence[Stream], anchors: Mapping[Stream, list[Anchor]], given: GivenZones) -> None:
+class _Repeat(NamedTuple):
+    """The second pass through autumn's repeated hour."""
+
+    rows: range
+    hour: int
+
+
+def zoned_clocks(streams: Sequence[Stream], anchors: Sequence[list[Anchor]], given: GivenZones) -> list[StreamClock]:
+    """Each stream's clock with its zone. The streams have their dates already, and `anchors` are in their order."""
     dated = [stream for stream in streams if stream.has_dating(Dating.FULL)]
     local = [stream for stream in dated if _has_local_stamps(stream)]
     proofs: dict[object, list[_Proof]] = defaultdict(list)
-    for stream in dated:
-        proofs[_site(stream)] += _proofs(stream, anchors[stream])
-    repeated_hours = sorted({hour for stream in local for hour in _mark_repeated_hours(stream)})
-    fallback, reason = _guess(dated, local, [site for site in proofs.values() if site], repeated_hours)
+    for stream, own_anchors in zip(streams, anchors, strict=True):
+        if stream.has_dating(Dating.FULL):
+            proofs[_site(stream)] += _proofs(stream, own_anchors)
+    repeats = {stream: _repeats(stream) for stream in local}
+    repeated_hours = sorted({repeat.hour for own in repeats.values() for repeat in own})
+    guess = _guess(dated, local, [site for site in proofs.values() if site], repeated_hours)
+    clocks: dict[Stream, StreamClock] = {}
     for stream in local:
-        own = proofs[_site(stream)]
         note: str | None
         if named := given.zone_of(stream):
-            note, stream.zone = named
-        elif own:
-            stream.zone, note = (
-                _zone(own, repeated_hours),
-                f"UTC{format_offset(own[0].offset)} proved by {own[0].source}",
-            )
+            note, zone = named
+        elif own := proofs[_site(stream)]:
+            zone = _zone(own, repeated_hours)
+            note = f"UTC{format_offset(own[0].offset)} proved by {own[0].source}"
         else:
-            stream.zone, note = fallback, reason
-        stream.assumed += filter(None, [note])
-    for stream in dated:
-        _time_dumps(stream, anchors[stream])
-        if lead := stream.file.clock_lead:
-            stream.assumed.insert(0, f"corrected for its clock, {format_lead(lead / SECOND)} when it was collected")
+            zone, note = guess
+        clocks[stream] = _in_zone(stream, zone, repeats[stream], note)
+    return [clocks.get(stream, stream.clock) for stream in streams]
+
+
+def _in_zone(stream: Stream, zone: Zone, repeats: list[_Repeat], note: str | None) -> StreamClock:
+    notes = list(stream.clock.assumed)
+    for rows, hour in repeats:
+        notes.append(f"summer time ends at line {stream.line(rows.start)}: {to_datetime(hour):%H:%M} comes twice")
+    if note:
+        notes.append(note)
+    repeated_rows = tuple(repeat.rows for repeat in repeats)
+    return replace(stream.clock, zone=zone, repeated_rows=repeated_rows, assumed=tuple(notes))
+
+
+def with_correction_noted(stream: Stream) -> StreamClock:
+    lead = stream.file.clock_lead
+    if not lead or not stream.has_dating(Dating.FULL):
+        return stream.clock
+    note = f"corrected for its clock, {format_lead(lead / SECOND)} when it was collected"
+    return replace(stream.clock, correction=note)
 
 
 def _site(stream: Stream) -> object:
@@ -67,7 +92,7 @@ def _site(stream: Stream) -> object:
 
 
 def _has_local_stamps(stream: Stream) -> bool:
-    return any(kind and kind.dating is Dating.FULL and kind.utc_offset is None for kind in stream.index.stamp_kinds)
+    return any(kind and kind.dating is Dating.FULL and kind.utc_offset is None for kind in stream.clock.stamp_kinds)
 
 
 def _offsets_between(earliest: int, latest: int, utc: int) -> list[int]:
@@ -75,13 +100,13 @@ def _offsets_between(earliest: int, latest: int, utc: int) -> list[int]:
 
 
 def _proofs(stream: Stream, anchors: list[Anchor]) -> Iterator[_Proof]:
-    micros = stream.index.micros
+    micros = stream.clock.micros
     for row in {0, len(stream) - 1}:
         # A stated offset of zero may only mean that this one log is kept in UTC.
-        if (kind := stream.stamp_kind(row)) and kind.utc_offset and stream.index.writer_numbers is None:
+        if (kind := stream.clock.stamp_kind(row)) and kind.utc_offset and stream.index.writer_numbers is None:
             yield _Proof(int(micros[row]), kind.utc_offset, f"the stamps in {stream.file.name}")
     for anchor in anchors:
-        kind = stream.stamp_kind(stream.record_above(anchor.row))
+        kind = stream.clock.stamp_kind(stream.record_above(anchor.row))
         if anchor.utc is None or kind is None or kind.dating is not Dating.FULL:
             continue
         written, source = int(micros[anchor.row]), f"{stream.file.name}:{stream.line(anchor.row)}"
@@ -102,18 +127,21 @@ def _end_of_text(stream: Stream, row: int) -> int:
     return row + int(below[0]) if len(below) else min(row + _LONGEST_TEXT_RUN, len(stream))
 
 
-def _mark_repeated_hours(stream: Stream) -> Iterator[int]:
-    """Find where the stamps start an hour over again, on a night on which summer time can end."""
-    micros = stream.index.micros
+def _repeats(stream: Stream) -> list[_Repeat]:
+    """Where the stamps start an hour over again, on a night on which summer time can end."""
+    micros = stream.clock.micros
     (before,) = (micros[1:] < micros[:-1]).nonzero()
-    for row in (before[micros[before] - micros[before + 1] > 5 * MINUTE] + 1).tolist() if len(before) else ():
+    if not len(before):
+        return []
+    repeats: list[_Repeat] = []
+    for row in (before[micros[before] - micros[before + 1] > 5 * MINUTE] + 1).tolist():
         hour = int(micros[row]) // HOUR * HOUR
-        seen = any(row in rows for rows in stream.repeated_rows)
+        seen = any(row in repeat.rows for repeat in repeats)
         if micros[row - 1] < hour + HOUR and is_change_night(hour) and not seen:
             later = np.flatnonzero(micros[row:] >= hour + HOUR)
-            stream.repeated_rows.append(range(row, row + int(later[0]) if len(later) else len(stream)))
-            stream.assumed.append(f"summer time ends at line {stream.line(row)}: {to_datetime(hour):%H:%M} comes twice")
-            yield hour
+            end = row + int(later[0]) if len(later) else len(stream)
+            repeats.append(_Repeat(range(row, end), hour))
+    return repeats
 
 
 def _zone(proofs: list[_Proof], repeated_hours: list[int]) -> Zone:
@@ -158,8 +186,8 @@ def _guess(
 
 def _guesses(absolute: list[Stream], local: list[Stream]) -> Iterator[_Proof]:
     for stream in absolute:
-        if (kind := stream.stamp_kind(stream.record_above(0))) and kind.is_local and kind.utc_offset is not None:
-            yield _Proof(int(stream.index.micros[0]), kind.utc_offset, f"the stamps in {stream.file.name}")
+        if (kind := stream.clock.stamp_kind(stream.record_above(0))) and kind.is_local and kind.utc_offset is not None:
+            yield _Proof(int(stream.clock.micros[0]), kind.utc_offset, f"the stamps in {stream.file.name}")
     # Logs that were started or collected together begin or end together.
     votes = Counter(
         offset
@@ -168,31 +196,42 @@ def _guesses(absolute: list[Stream], local: list[Stream]) -> Iterator[_Proof]:
         for end in (0, -1)
         if (utc := known.instant(end % len(known))) is not None
         for offset in _offsets_between(
-            int(stream.index.micros[end]) - 3 * _TOLERANCE, int(stream.index.micros[end]) + 3 * _TOLERANCE, utc
+            int(stream.clock.micros[end]) - 3 * _TOLERANCE, int(stream.clock.micros[end]) + 3 * _TOLERANCE, utc
         )
     )
     if votes:
-        yield _Proof(int(local[0].index.micros[0]), votes.most_common(1)[0][0], "how it lines up with the logs in UTC")
+        yield _Proof(int(local[0].clock.micros[0]), votes.most_common(1)[0][0], "how it lines up with the logs in UTC")
     for stream in local:
         if (sent := stream.origin.sent) and sent.kind.utc_offset is not None:
             yield _Proof(sent.micros, sent.kind.utc_offset, "the date of the report")
 
 
-def _time_dumps(stream: Stream, anchors: list[Anchor]) -> None:
-    """A dump has no stamp but an epoch, which may be long after the record above it."""
+def with_dump_times(stream: Stream, anchors: list[Anchor]) -> StreamClock:
+    """A dump has no stamp but an epoch, which may be long after the record above it. Needs the stream's zone."""
+    clock = stream.clock
+    if not clock.has_dating(Dating.FULL):
+        return clock
+    dumps = list(_dump_times(stream, anchors))
+    if not dumps:
+        return clock
+    micros = clock.micros.copy()
+    for rows, time in dumps:
+        micros[rows.start : rows.stop] = time
+    return replace(clock, micros=micros, timed_text_rows=frozenset(row for rows, _ in dumps for row in rows))
+
+
+def _dump_times(stream: Stream, anchors: list[Anchor]) -> Iterator[tuple[range, int]]:
+    clock = stream.clock
     for anchor in anchors:
         above = stream.record_above(anchor.row)
         if anchor.utc is None or stream.is_record(anchor.row) or above > anchor.row:
             continue
-        kind = stream.stamp_kind(above)
-        if kind and (kind.utc_offset is not None or stream.zone.known):
-            micros, end = anchor.utc + stream.utc_offset(above) * SECOND, _end_of_text(stream, anchor.row)
-            latest = stream.index.micros[end] + SECOND if end < len(stream) else micros
-            if stream.index.micros[above] - SECOND < micros <= latest:
-                rows = range(max(above + 1, anchor.row - 1), end)
-                stream.index.thaw()
-                stream.index.micros[rows.start : rows.stop] = max(micros, stream.index.micros[above])
-                stream.timed_text_rows.update(rows)
+        kind = clock.stamp_kind(above)
+        if kind and (kind.utc_offset is not None or clock.zone.known):
+            micros, end = anchor.utc + clock.utc_offset(above) * SECOND, _end_of_text(stream, anchor.row)
+            latest = clock.micros[end] + SECOND if end < len(stream) else micros
+            if clock.micros[above] - SECOND < micros <= latest:
+                yield range(max(above + 1, anchor.row - 1), end), max(micros, int(clock.micros[above]))
 
 
 def axis_zone(streams: Sequence[Stream]) -> Zone:
@@ -200,8 +239,8 @@ def axis_zone(streams: Sequence[Stream]) -> Zone:
     weights: Counter[Zone] = Counter()
     for stream in streams:
         if stream.has_dating(Dating.FULL):
-            kind = stream.stamp_kind(stream.record_above(0))
+            kind = stream.clock.stamp_kind(stream.record_above(0))
             stated = kind.utc_offset if kind else None
-            zone = stream.zone if stated is None else Zone(offsets=(stated,))
+            zone = stream.clock.zone if stated is None else Zone(offsets=(stated,))
             weights[Zone(zone.starts, zone.offsets)] += len(stream)
     return weights.most_common(1)[0][0] if weights else Zone()

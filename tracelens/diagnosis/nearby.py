@@ -7,9 +7,10 @@ from tracelens.diagnosis.observations import Observation, observe_hits
 from tracelens.hostlists import short_host
 from tracelens.index.stream import Stream
 from tracelens.parsers.signatures import Scan
-from tracelens.parsers.stamps import SECOND, Dating
+from tracelens.parsers.stamps import Dating
 from tracelens.scan.signatures import SignatureScanner
 from tracelens.timeline.corpus import Corpus
+from tracelens.timeline.merge import rows_between
 
 # Of a busy log, only this many rows up to the end of the window are searched, and the last hits of each rule read.
 _MOST_ROWS = 20_000
@@ -44,15 +45,3 @@ class NearbyLines:
         for seen in observe_hits(self._corpus, stream, {rule: found[-_MOST_HITS:] for rule, found in hits.items()}):
             if seen.instant is not None and start <= seen.instant <= end:
                 yield seen
-
-
-def rows_between(stream: Stream, start: int, end: int) -> range:
-    """Found by bisection, so where a log's stamps go back, some rows may be missed. A report is taken whole."""
-    if stream.line_numbers is not None:
-        return range(len(stream))
-    kind = stream.stamp_kind(stream.record_above(0))
-    offset = stream.zone.offset_at_instant(start) if kind is None or kind.utc_offset is None else kind.utc_offset
-    micros, start, end = stream.index.micros, start + stream.file.clock_lead, end + stream.file.clock_lead
-    return range(
-        int(micros.searchsorted(start + offset * SECOND)), int(micros.searchsorted(end + offset * SECOND, "right"))
-    )

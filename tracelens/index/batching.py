@@ -6,7 +6,8 @@ from itertools import accumulate
 import numpy as np
 
 from tracelens.bundle.content import MemoryContent
-from tracelens.index.building import Index, build_index
+from tracelens.index.building import Index, Indexed, build_index
+from tracelens.index.clock import StreamClock
 from tracelens.index.columns import UNSTAMPED
 from tracelens.index.scanner import Hits, Scanner
 from tracelens.parsers.records import LogFormat
@@ -14,14 +15,14 @@ from tracelens.parsers.records import LogFormat
 _ZERO = np.zeros(1, np.int64)
 
 
-def index_together(texts: Sequence[bytes], log_format: LogFormat, scanner: Scanner) -> list[tuple[Index, Hits] | None]:
+def index_together(texts: Sequence[bytes], log_format: LogFormat, scanner: Scanner) -> list[Indexed | None]:
     """Each text ends with a newline. None for one with any line that is no record, where its neighbours may matter."""
-    whole, hits = build_index(MemoryContent(b"".join(texts)), log_format, scanner, lambda _: None)
+    whole, clock, hits = build_index(MemoryContent(b"".join(texts)), log_format, scanner, lambda _: None)
     starts = [0, *accumulate(map(len, texts))]
     firsts = whole.offsets.searchsorted(np.array(starts, whole.offsets.dtype)).tolist()
     by_offset = hits.offsets.argsort(kind="stable")
     hit_firsts = hits.offsets[by_offset].searchsorted(starts).tolist()
-    results: list[tuple[Index, Hits] | None] = []
+    results: list[Indexed | None] = []
     for number, text in enumerate(texts):
         rows, own_hits = slice(*firsts[number : number + 2]), by_offset[slice(*hit_firsts[number : number + 2])]
         kinds = whole.kinds[rows]
@@ -30,7 +31,9 @@ def index_together(texts: Sequence[bytes], log_format: LogFormat, scanner: Scann
         )
         if is_uniform and b"\0" not in text:
             own = Hits(hits.offsets[own_hits] - starts[number], hits.patterns[own_hits])
-            results.append((_part(whole, rows, starts[number], text.isascii()), own))
+            index = _part(whole, rows, starts[number], text.isascii())
+            own_clock = StreamClock(clock.micros[rows], index.kinds, (None, clock.stamp_kind(rows.start)))
+            results.append(Indexed(index, own_clock, own))
         else:
             results.append(None)
     return results
@@ -49,9 +52,7 @@ def _part(whole: Index, rows: slice, start: int, is_ascii: bool) -> Index:
             numbers = renumbered.take(own)
     return Index(
         offsets=whole.offsets[rows] - start,
-        micros=whole.micros[rows],
         kinds=np.ones(rows.stop - rows.start, np.uint8),
-        stamp_kinds=[None, whole.stamp_kinds[whole.kinds[rows.start]]],
         writer_numbers=numbers,
         writers=writers,
         surplus_rows=_ZERO,

@@ -5,16 +5,18 @@ A row is a record with its further lines, or one line of other text.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from tracelens.bundle.content import BLOCK_SIZE, Content, padded_blocks
 from tracelens.index.arrays import Bytes, Column, Integers, Mask
+from tracelens.index.clock import StreamClock, no_times
 from tracelens.index.columns import PADDING, UNSTAMPED, StampReader
 from tracelens.index.scanner import Hits, Scanner
 from tracelens.index.writers import Writer, WriterReader
 from tracelens.parsers.records import STAMP_REACH, LogFormat
-from tracelens.parsers.stamps import StampKind
 from tracelens.progress import in_parallel
 
 _NEWLINE, _RETURN, _TAB, _SPACE = b"\n\r\t "
@@ -24,12 +26,10 @@ _HUGE_FILE = 256 << 20
 _WORTH_PACKING = 64 << 10
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, eq=False)
 class Index:
     offsets: Column
-    micros: Integers  # the written wall clock; an unstamped row has that of the record above it
-    kinds: Bytes  # an index into stamp_kinds
-    stamp_kinds: list[StampKind | None]
+    kinds: Bytes  # UNSTAMPED, or an index into the stamp_kinds of the clock as it was written
     writer_numbers: Column | None  # an index into writers; None where all rows have the first
     writers: list[Writer]
     # A row's line is its own number plus a surplus, which is stored only where it changes.
@@ -37,16 +37,19 @@ class Index:
     surpluses: Integers
     is_ascii: bool
 
+    def __post_init__(self) -> None:
+        # One index serves every reading of a file that is being followed.
+        self.offsets.flags.writeable = False
+        self.kinds.flags.writeable = False
+
     def __len__(self) -> int:
         return len(self.offsets)
 
-    def freeze(self) -> None:
-        """From now on it is shared, and a change makes a copy."""
-        self.micros.flags.writeable = self.kinds.flags.writeable = False
-
-    def thaw(self) -> None:
-        if not self.micros.flags.writeable:
-            self.micros, self.kinds = self.micros.copy(), self.kinds.copy()
+    @property
+    def writers_in_use(self) -> list[Writer]:
+        if self.writer_numbers is not None and self.writer_numbers.all():
+            return self.writers[1:]
+        return self.writers
 
     def line(self, row: int) -> int:
         change = self.surplus_rows.searchsorted(row, "right") - 1 if len(self.surpluses) > 1 else 0
@@ -55,6 +58,26 @@ class Index:
     def rows_at(self, offsets: Integers) -> Integers:
         return np.maximum(self.offsets.searchsorted(offsets.astype(self.offsets.dtype), "right") - 1, 0)
 
+    def record_above_text(self, row: int) -> int:
+        """For an unstamped row. At the top it is the first record, and without any record the row itself."""
+        records = self._records_next_to_text
+        if not len(records):
+            return row
+        return int(records[max(int(records.searchsorted(row)) - 1, 0)])
+
+    @cached_property
+    def _records_next_to_text(self) -> Integers:
+        stamped = self.kinds != UNSTAMPED
+        return np.flatnonzero(stamped & ~(np.append(stamped[1:], True) & np.append(True, stamped[:-1])))
+
+
+class Indexed(NamedTuple):
+    """All that one pass over a text gives."""
+
+    columns: Index
+    clock: StreamClock  # as the stamps are written
+    hits: Hits
+
 
 def build_index(
     content: Content,
@@ -62,7 +85,7 @@ def build_index(
     scanner: Scanner,
     advance: Callable[[int], None],
     block_size: int = BLOCK_SIZE,
-) -> tuple[Index, Hits]:
+) -> Indexed:
     builder, hits = _Builder(log_format, content.size), []
 
     def read(jobs: tuple[bool, bool]) -> None:
@@ -76,7 +99,7 @@ def build_index(
 
     # The two take about as long, so a file that is most of its bundle keeps two threads busy.
     in_parallel(read, [(True, False), (False, True)] if content.size > _HUGE_FILE else [(True, True)])
-    return builder.finish(), Hits.joined(hits)
+    return Indexed(*builder.finish(), Hits.joined(hits))
 
 
 def fill_forward(values: Column, known: Mask) -> Column:
@@ -216,7 +239,7 @@ class _Builder:
         self._rows += len(lines)
         self._surplus = int(surpluses[-1]) if len(lines) else self._surplus
 
-    def finish(self) -> Index:
+    def finish(self) -> tuple[Index, StreamClock]:
         offsets, micros, numbers = self._offsets.finish(), self._micros.finish(), self._numbers.finish()
         kinds = self._kinds.finish() if self._format else np.zeros(len(offsets), np.uint8)
         if self._format and np.count_nonzero(kinds) < len(kinds):
@@ -225,14 +248,17 @@ class _Builder:
             numbers = fill_forward(numbers, stamped) if self._writers else numbers
         writers: list[Writer] = self._writers.writers if self._writers else [(None, None)]
         is_one_writer = not len(numbers) or numbers.min() == numbers.max()
-        return Index(
+        if self._stamps:
+            clock = StreamClock(micros, kinds, tuple(self._stamps.kinds))
+        else:
+            clock = StreamClock(no_times(len(kinds)), kinds, (None,))
+        index = Index(
             offsets=offsets,
-            micros=micros if self._format else np.broadcast_to(np.int64(0), len(kinds)),
             kinds=kinds,
-            stamp_kinds=self._stamps.kinds if self._stamps else [None],
             writer_numbers=None if is_one_writer else numbers,
             writers=[writers[numbers[0] if len(numbers) else 0]] if is_one_writer else writers,
             surplus_rows=np.concatenate(self._surplus_rows) if len(self._surpluses) > 1 else _ZERO,
             surpluses=np.concatenate(self._surpluses) if len(self._surpluses) > 1 else _ZERO,
             is_ascii=self._is_ascii,
         )
+        return index, clock

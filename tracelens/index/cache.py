@@ -17,10 +17,13 @@ from tracelens.bundle.content import Content, FileContent, MemoryContent
 from tracelens.bundle.files import BundleFile
 from tracelens.index.arrays import Column
 from tracelens.index.building import Index
+from tracelens.index.clock import StreamClock, no_times
 from tracelens.index.growth import Recalled
 from tracelens.index.stream import Stream
+from tracelens.index.watched_content import WatchedContent
 from tracelens.parsers.catalog import Catalog
 from tracelens.parsers.recover.document import Origin
+from tracelens.parsers.signatures import Signature, Use
 from tracelens.parsers.stamps import Dating, Stamp, StampKind
 from tracelens.storage.cache import CacheFolder
 
@@ -105,7 +108,7 @@ class StreamCache:
         index, origin, sent = stream.index, stream.origin, stream.origin.sent
         repaired = None if stream.line_numbers is None else stream.content.read(0, stream.content.size)
         optional = {
-            "micros": index.micros if origin.format else None,
+            "micros": stream.clock.micros if origin.format else None,
             "writer_numbers": index.writer_numbers,
             "line_numbers": stream.line_numbers,
             "text": None if repaired is None else np.frombuffer(repaired, np.uint8),
@@ -118,14 +121,19 @@ class StreamCache:
             "format": origin.format and self._catalog.formats.index(origin.format),
             "origin": astuple(replace(origin, format=None, sent=None)),
             "sent": sent and (sent.micros, _plain_kind(sent.kind), sent.digits),
-            "stamp_kinds": [_plain_kind(kind) for kind in index.stamp_kinds if kind],
+            "stamp_kinds": [_plain_kind(kind) for kind in stream.clock.stamp_kinds if kind],
             "writers": index.writers,
             "is_ascii": index.is_ascii,
             "writer": (stream.host, stream.daemon),
-            "assumed": stream.assumed,
+            "doubts": stream.doubts,
         }
 
     def _stream(self, file: BundleFile, content: Content, stored: dict[str, Any], arrays: Iterator[Column]) -> Stream:
+        signatures = [self._catalog.signatures[number] for number in stored["signatures"]]
+        stamp_kinds = [_kind(*kind) for kind in stored["stamp_kinds"]]
+        if _may_get_other_times(stamp_kinds, signatures):
+            # An entry's arrays share one buffer, which would keep the written times alive beside the new ones.
+            arrays = (array.copy() for array in arrays)
         offsets, kinds, surplus_rows, surpluses, trace_rows = (next(arrays) for _ in range(5))
         optional = {name: next(arrays) for name in stored["optional"]}
         sent = stored["sent"]
@@ -136,28 +144,35 @@ class StreamCache:
         )
         index = Index(
             offsets,
-            optional.get("micros", np.broadcast_to(np.int64(0), len(kinds))),
             kinds,
-            [None, *(_kind(*kind) for kind in stored["stamp_kinds"])],
             optional.get("writer_numbers"),
             [(host, daemon) for host, daemon in stored["writers"]],
             surplus_rows,
             surpluses,
             stored["is_ascii"],
         )
+        if "text" in optional:
+            content = MemoryContent(optional["text"].tobytes())
         return Stream(
             file,
-            MemoryContent(optional["text"].tobytes()) if "text" in optional else content,
+            WatchedContent(content),
             origin,
             self._catalog,
             index,
+            StreamClock(optional.get("micros", no_times(len(kinds))), kinds, (None, *stamp_kinds)),
             optional.get("line_numbers"),
-            {self._catalog.signatures[number]: next(arrays) for number in stored["signatures"]},
+            {signature: next(arrays) for signature in signatures},
             trace_rows,
             host=stored["writer"][0],
             daemon=stored["writer"][1],
-            assumed=stored["assumed"],
+            doubts=tuple(stored["doubts"]),
         )
+
+
+def _may_get_other_times(stamp_kinds: list[StampKind], signatures: list[Signature]) -> bool:
+    """True if the stream's stamps need a date, or it may hold a dump that states its own time."""
+    lacks_dates = any(kind.dating is not Dating.FULL for kind in stamp_kinds)
+    return lacks_dates or any(signature.use is Use.CLOCK for signature in signatures)
 
 
 def _plain_kind(kind: StampKind) -> tuple[str, int | None, bool]:

@@ -6,8 +6,7 @@ from fnmatch import fnmatch
 
 from tracelens.bundle.files import BundleFile
 from tracelens.errors import TracelensError
-from tracelens.index.building import Index
-from tracelens.index.scanner import Hits
+from tracelens.index.building import Indexed
 from tracelens.parsers.catalog import Catalog
 from tracelens.parsers.labels import labels_at_start
 from tracelens.parsers.records import LogFormat
@@ -30,7 +29,7 @@ class FirstLook:
     forced: tuple[LogFormat, ...] = ()
     is_plausible: bool = False  # as a clean log
     is_mere_text: bool = False
-    indexed: tuple[Index, Hits] | None = None
+    indexed: Indexed | None = None
 
 
 class Recognizer:

@@ -1,14 +1,18 @@
 """Extends the index of a log that has grown, without reading its older records again."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol, TypeVar
 
 import numpy as np
 
+from tracelens.bundle.content import Content
 from tracelens.bundle.files import BundleFile
-from tracelens.index.arrays import NO_ROWS, Column, Integers
+from tracelens.index.arrays import NO_ROWS, Bytes, Column, Integers
 from tracelens.index.building import Index
+from tracelens.index.clock import StreamClock, no_times
 from tracelens.index.stream import Stream
+from tracelens.index.watched_content import WatchedContent
 from tracelens.index.writers import Writer
 
 _Value = TypeVar("_Value")
@@ -17,7 +21,7 @@ _TAIL = 256
 
 @dataclass(frozen=True, slots=True)
 class Recalled:
-    """The streams of a file's first `size` bytes, with their clocks not yet settled."""
+    """The streams of a file's first `size` bytes, with their clocks as written."""
 
     size: int
     streams: list[Stream]
@@ -48,7 +52,9 @@ class FollowedStreams:
                 self._remember(file, recalled.streams)
             return recalled
         recalled, tail = self._kept[file.identity]
-        return recalled if file.content and file.content.read(recalled.size - len(tail), len(tail)) == tail else None
+        if file.content is None or file.content.read(recalled.size - len(tail), len(tail)) != tail:
+            return None
+        return Recalled(recalled.size, [_in_file(stream, file, file.content) for stream in recalled.streams])
 
     def keep(self, file: BundleFile, streams: list[Stream]) -> None:
         if self._first_time and file.identity not in self._kept:
@@ -57,10 +63,15 @@ class FollowedStreams:
 
     def _remember(self, file: BundleFile, streams: list[Stream]) -> None:
         if file.content and file.identity:
-            for stream in streams:
-                stream.index.freeze()
             size = file.content.size
             self._kept[file.identity] = Recalled(size, streams), file.content.read(max(size - _TAIL, 0), _TAIL)
+
+
+def _in_file(stream: Stream, file: BundleFile, content: Content) -> Stream:
+    """The same stream in a later listing of its file, which may have another name and size by now."""
+    if stream.line_numbers is not None:
+        return replace(stream, file=file)  # repaired text is in memory
+    return replace(stream, file=file, content=WatchedContent(content))
 
 
 def resuming_row(stream: Stream) -> int | None:
@@ -71,7 +82,7 @@ def resuming_row(stream: Stream) -> int | None:
     return max(len(stream) - (1 << 16), 0) + int(stamped[-1]) if len(stamped) else None
 
 
-def _renumbered(known: list[_Value], more: list[_Value]) -> tuple[list[_Value], Column]:
+def _renumbered(known: Sequence[_Value], more: Sequence[_Value]) -> tuple[list[_Value], Column]:
     """One list of both, and the new number of each of `more`."""
     numbers = {value: number for number, value in enumerate(dict.fromkeys([*known, *more]))}
     return list(numbers), np.array([numbers[value] for value in more], np.min_scalar_type(len(numbers)))
@@ -81,26 +92,32 @@ def _writer_column(index: Index) -> Column:
     return np.zeros(len(index), np.uint8) if index.writer_numbers is None else index.writer_numbers
 
 
-def _joined_index(old: Index, row: int, new: Index, size: int) -> Index:
+def _joined_clock(old: StreamClock, row: int, new: StreamClock) -> StreamClock:
     stamp_kinds, kind_numbers = _renumbered(old.stamp_kinds, new.stamp_kinds)
+    kinds = np.concatenate((old.kinds[:row], kind_numbers[new.kinds].astype(np.uint8)))
+    if len(stamp_kinds) == 1:
+        return StreamClock(no_times(len(kinds)), kinds, tuple(stamp_kinds))
+    return StreamClock(np.concatenate((old.micros[:row], new.micros)), kinds, tuple(stamp_kinds))
+
+
+def _joined_index(old: Index, row: int, new: Index, kinds: Bytes, size: int) -> Index:
     is_one_writer = old.writer_numbers is None and new.writer_numbers is None and old.writers == new.writers
     unknown: list[Writer] = [(None, None)]
     writers, writer_numbers = _renumbered(unknown, [*old.writers, *new.writers])
-    old_numbers, new_numbers = np.split(writer_numbers, [len(old.writers)])
-    offset_type, kept = np.uint32 if size < 1 << 32 else np.int64, old.surplus_rows < row
+    if is_one_writer:
+        writers, writer_column = old.writers, None
+    else:
+        old_numbers, new_numbers = np.split(writer_numbers, [len(old.writers)])
+        writer_column = np.concatenate((old_numbers[_writer_column(old)[:row]], new_numbers[_writer_column(new)]))
+    offset_type = np.uint32 if size < 1 << 32 else np.int64
+    kept = old.surplus_rows < row
     return Index(
         offsets=np.concatenate(
             (old.offsets[:row], new.offsets.astype(offset_type) + old.offsets[row]), dtype=offset_type
         ),
-        micros=np.concatenate((old.micros[:row], new.micros))
-        if len(stamp_kinds) > 1
-        else np.broadcast_to(np.int64(0), row + len(new)),
-        kinds=np.concatenate((old.kinds[:row], kind_numbers[new.kinds].astype(np.uint8))),
-        stamp_kinds=stamp_kinds,
-        writer_numbers=None
-        if is_one_writer
-        else np.concatenate((old_numbers[_writer_column(old)[:row]], new_numbers[_writer_column(new)])),
-        writers=old.writers if is_one_writer else writers,
+        kinds=kinds,
+        writer_numbers=writer_column,
+        writers=writers,
         surplus_rows=np.concatenate((old.surplus_rows[kept], new.surplus_rows + row)),
         surpluses=np.concatenate((old.surpluses[kept], new.surpluses + (old.line(row) - 1 - row))),
         is_ascii=old.is_ascii and new.is_ascii,
@@ -122,5 +139,7 @@ def joined_stream(old: Stream, row: int, new: Stream, size: int) -> Stream:
         signature: joined(old.signature_rows.get(signature, NO_ROWS), new.signature_rows.get(signature, NO_ROWS))
         for signature in signatures
     }
-    index = _joined_index(old.index, row, new.index, size)
-    return replace(old, index=index, signature_rows=signature_rows, trace_rows=joined(old.trace_rows, new.trace_rows))
+    clock = _joined_clock(old.clock, row, new.clock)
+    index = _joined_index(old.index, row, new.index, clock.kinds, size)
+    trace_rows = joined(old.trace_rows, new.trace_rows)
+    return replace(old, index=index, clock=clock, signature_rows=signature_rows, trace_rows=trace_rows)

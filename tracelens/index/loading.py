@@ -13,12 +13,12 @@ from tracelens.bundle.files import BundleFile
 from tracelens.bundle.names import host_in_path
 from tracelens.errors import cause_of
 from tracelens.index.batching import index_together
-from tracelens.index.building import Index, build_index
+from tracelens.index.building import Indexed, build_index
 from tracelens.index.first_look import HEAD_BYTES, FirstLook, Recognizer, path_of
 from tracelens.index.growth import Recalled, StreamMemory, joined_stream, resuming_row
-from tracelens.index.scanner import Hits
 from tracelens.index.stream import Row, Stream
 from tracelens.index.triggers import Triggers
+from tracelens.index.watched_content import WatchedContent
 from tracelens.parsers.catalog import Catalog
 from tracelens.parsers.records import LogFormat
 from tracelens.parsers.recover.document import Document, Origin, Part, recover
@@ -31,7 +31,7 @@ SMALL_FILE = 1 << 20
 LARGEST_REPAIR = 128 << 20
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class LoadedFile:
     file: BundleFile
     streams: list[Stream] = field(default_factory=list)
@@ -42,7 +42,8 @@ class LoadedFile:
 
     @property
     def skipped(self) -> str | None:
-        return self.file.skipped or next((stream.failure for stream in self.streams if stream.failure), None)
+        failures = (stream.content.failure for stream in self.streams)
+        return self.file.skipped or next(filter(None, failures), None)
 
     def rows_on_line(self, line: int) -> list[Row]:
         """Those that start there. A flattened paste has many on one line."""
@@ -91,12 +92,11 @@ class Loader:
         if file.content is None or not file.content.size:
             return LoadedFile(file)
         try:
-            streams = self._unsettled(file, file.content, look)
-            return LoadedFile(file, [_own_copy(stream, file) for stream in streams] if self._memory else streams)
+            return LoadedFile(file, self._recalled_or_indexed(file, file.content, look))
         except OSError as error:
             return LoadedFile(replace(file, content=None, skipped=cause_of(error)))
 
-    def _unsettled(self, file: BundleFile, content: Content, look: FirstLook | None) -> list[Stream]:
+    def _recalled_or_indexed(self, file: BundleFile, content: Content, look: FirstLook | None) -> list[Stream]:
         known = self._memory.recall(file) if self._memory else None
         if known and known.size == content.size:
             self._advance(known.size)
@@ -155,7 +155,8 @@ class Loader:
             return [self._repaired(file, part) for part in self._recover(file, content, forced).parts]
         stream = self._stream(file, content, document.logs[0].origin if document.logs else origin, head)
         if needs_repair:
-            stream.assumed.append(f"it looks damaged, but only files up to {LARGEST_REPAIR >> 20} MiB are repaired")
+            doubt = f"it looks damaged, but only files up to {LARGEST_REPAIR >> 20} MiB are repaired"
+            return [replace(stream, doubts=(*stream.doubts, doubt))]
         return [stream]
 
     def _recover(self, file: BundleFile, content: Content, forced: tuple[LogFormat, ...]) -> Document:
@@ -164,36 +165,39 @@ class Loader:
     def _repaired(self, file: BundleFile, part: Part) -> Stream:
         text = "\n".join(part.lines) + "\n"
         stream = self._stream(file, MemoryContent(text.encode(errors="replace")), part.origin, text[:HEAD_BYTES])
-        stream.line_numbers = np.array(part.line_numbers, np.int64)
-        return stream
+        return replace(stream, line_numbers=np.array(part.line_numbers, np.int64))
 
     def _stream(
-        self, file: BundleFile, content: Content, origin: Origin, head: str, indexed: tuple[Index, Hits] | None = None
+        self, file: BundleFile, content: Content, origin: Origin, head: str, indexed: Indexed | None = None
     ) -> Stream:
-        index, hits = indexed or build_index(content, origin.format, self._scanner, self._advance)
+        index, clock, hits = indexed or build_index(content, origin.format, self._scanner, self._advance)
         self._advance(content.size if indexed else 0)
         signature_rows, trace_rows = self._triggers.signature_rows(index, hits), self._triggers.stack_rows(index, hits)
-        stream = Stream(file, content, origin, self._catalog, index, None, signature_rows, trace_rows)
         if file.is_reference:
-            stream.signature_rows, stream.trace_rows = {}, trace_rows[:0]
-        stream.assumed += filter(None, [origin.doubt])
-        stream.host = origin.host or (origin.path and host_in_path(origin.path)) or file.host or host_in_path(file.name)
-        if stream.host and not origin.host and not file.host and any(host is None for host, _ in stream.writers_in_use):
-            stream.assumed.append(f"host {stream.host} taken from the path")
-        if log_format := origin.format:
-            by_name = log_format.daemon_of_file(path_of(file))
-            stream.daemon = log_format.daemon or origin.daemon or by_name or log_format.daemon_of_text(head)
-        return stream
+            signature_rows, trace_rows = {}, trace_rows[:0]
+        doubts = [origin.doubt] if origin.doubt else []
+        host = origin.host or (origin.path and host_in_path(origin.path)) or file.host or host_in_path(file.name)
+        if host and not origin.host and not file.host and any(named is None for named, _ in index.writers_in_use):
+            doubts.append(f"host {host} taken from the path")
+        return Stream(
+            file=file,
+            content=WatchedContent(content),
+            origin=origin,
+            catalog=self._catalog,
+            index=index,
+            clock=clock,
+            line_numbers=None,
+            signature_rows=signature_rows,
+            trace_rows=trace_rows,
+            host=host,
+            daemon=_daemon_of(file, origin, head),
+            doubts=tuple(doubts),
+        )
 
 
-def _own_copy(stream: Stream, file: BundleFile) -> Stream:
-    """For one reading to settle the clocks in."""
-    return replace(
-        stream,
-        file=file,
-        content=file.content if file.content and stream.line_numbers is None else stream.content,
-        index=replace(stream.index, stamp_kinds=list(stream.index.stamp_kinds)),
-        assumed=list(stream.assumed),
-        repeated_rows=[],
-        timed_text_rows=set(),
-    )
+def _daemon_of(file: BundleFile, origin: Origin, head: str) -> str | None:
+    log_format = origin.format
+    if log_format is None:
+        return None
+    by_name = log_format.daemon_of_file(path_of(file))
+    return log_format.daemon or origin.daemon or by_name or log_format.daemon_of_text(head)

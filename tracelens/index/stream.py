@@ -1,4 +1,4 @@
-"""A stream is text in one log format, with its index. Rows are read from it only when they are needed."""
+"""A stream is text in one log format, with its index and clock. Rows are read only when they are needed."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -7,25 +7,25 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracelens.bundle.content import Content
 from tracelens.bundle.files import BundleFile
 from tracelens.errors import cause_of
-from tracelens.index.arrays import Integers, Mask, distinct
+from tracelens.index.arrays import Integers
+from tracelens.index.banners import Banners
 from tracelens.index.building import Index
+from tracelens.index.clock import StreamClock
 from tracelens.index.columns import UNSTAMPED
-from tracelens.index.matching import matches_in_row
-from tracelens.index.moments import Moment, Zone
+from tracelens.index.moments import Moment
+from tracelens.index.watched_content import WatchedContent
 from tracelens.index.writers import Writer
 from tracelens.parsers.catalog import Catalog
 from tracelens.parsers.records import Level, Record
 from tracelens.parsers.recover.document import Origin
-from tracelens.parsers.signatures import TEXT, Signature, Use
-from tracelens.parsers.stamps import SECOND, Dating, Stamp, StampKind
+from tracelens.parsers.signatures import TEXT, Signature
+from tracelens.parsers.stamps import SECOND, Dating, Stamp
 from tracelens.parsers.text import decode, tidy
 
 # A row is parsed and shown up to this many bytes; the rest is in the original.
 LONGEST_ROW = 1 << 20
-_BANNER_LINES = 12
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,26 +42,31 @@ class Event:
     message: str
 
 
-@dataclass(eq=False)
+@dataclass(slots=True)
+class _LastRecord:
+    """Rules, events and views each ask in turn for the row that is being looked at."""
+
+    # One tuple, so that another thread never sees a row with another row's record.
+    entry: tuple[int, tuple[Stamp, Record] | None] = (-1, None)
+
+
+@dataclass(frozen=True, eq=False)
 class Stream:
+    """Nothing changes it: a better clock makes a new stream, which shares the index."""
+
     file: BundleFile
-    content: Content
+    content: WatchedContent
     origin: Origin
     catalog: Catalog
     index: Index
+    clock: StreamClock
     line_numbers: Integers | None  # from a repaired line to the file's; None for a log that is read as it lies
     signature_rows: dict[Signature, Integers]  # where each opening signature's trigger hit
     trace_rows: Integers  # where a stack dialect's trigger hit
     host: str | None = None
     daemon: str | None = None
-    assumed: list[str] = field(default_factory=list)
-    # The rest is filled in when the clocks of the whole bundle are settled.
-    zone: Zone = field(default_factory=Zone)
-    guessed_date: bool = False
-    repeated_rows: list[range] = field(default_factory=list)  # the second pass through autumn's repeated hour
-    timed_text_rows: set[int] = field(default_factory=set)  # unstamped rows that state their own time
-    failure: str | None = None  # why its text can no longer be read
-    _last_record: tuple[int, tuple[Stamp, Record] | None] = field(default=(-1, None), init=False)
+    doubts: tuple[str, ...] = ()  # what was assumed while it was indexed
+    _last_record: _LastRecord = field(default_factory=_LastRecord, init=False)
 
     def __len__(self) -> int:
         return len(self.index)
@@ -70,23 +75,18 @@ class Stream:
     def format_name(self) -> str:
         return self.origin.format.name if self.origin.format else TEXT
 
+    @property
+    def assumed(self) -> list[str]:
+        notes = [*self.doubts, *self.clock.assumed]
+        if self.clock.correction:
+            notes.insert(0, self.clock.correction)
+        return notes
+
     def is_record(self, row: int) -> bool:
         return bool(self.index.kinds.item(row) != UNSTAMPED)
 
-    def stamp_kind(self, row: int) -> StampKind | None:
-        return self.index.stamp_kinds[int(self.index.kinds.item(row))]
-
-    def rows_dated(self, dating: Dating) -> Mask:
-        numbers = [number for number, kind in enumerate(self.index.stamp_kinds) if kind and kind.dating is dating]
-        kinds = self.index.kinds
-        return (
-            np.not_equal(kinds, UNSTAMPED)
-            if len(numbers) == len(self.index.stamp_kinds) - 1
-            else np.isin(kinds, numbers)
-        )
-
     def has_dating(self, dating: Dating) -> bool:
-        return dating in [kind.dating for kind in self.index.stamp_kinds if kind]
+        return self.clock.has_dating(dating)
 
     def byte_range(self, rows: range) -> tuple[int, int]:
         offsets = self.index.offsets
@@ -100,7 +100,7 @@ class Stream:
         try:
             data = self.content.read(start, end - start)
         except OSError:
-            return  # raw_text reports it
+            return  # the content has noted why
         position = len(data)
         while (position := data.rfind(words.encode(), 0, position)) >= 0:
             yield int(self.index.rows_at(np.array([start + position]))[0])
@@ -110,8 +110,7 @@ class Stream:
         try:
             return decode(self.content.read(start, min(end - start, LONGEST_ROW)))
         except OSError as error:
-            self.failure = cause_of(error)
-            return f"(cannot be read any more: {self.failure})"
+            return f"(cannot be read any more: {cause_of(error)})"
 
     def text(self, row: int) -> str:
         return tidy(self.raw_text(row)).rstrip()
@@ -127,19 +126,17 @@ class Stream:
 
     @property
     def writers_in_use(self) -> list[Writer]:
-        numbers = self.index.writer_numbers
-        return self.index.writers[1:] if numbers is not None and numbers.all() else self.index.writers
+        return self.index.writers_in_use
 
     def complete_writer(self, writer: Writer) -> Writer:
         return writer[0] or self.host, writer[1] or self.daemon
 
     def record(self, row: int) -> tuple[Stamp, Record] | None:
-        # Rules, events and views each ask in turn for the row that is being looked at.
-        last_row, parsed = self._last_record
+        last_row, parsed = self._last_record.entry
         if row != last_row:
             log_format = self.origin.format if self.is_record(row) else None
             parsed = self.catalog.read(log_format, self.text(row)) if log_format else None
-            self._last_record = row, parsed
+            self._last_record.entry = row, parsed
         return parsed
 
     def level(self, row: int) -> Level | None:
@@ -152,42 +149,22 @@ class Stream:
         return parsed[1].message if parsed else self.text(row)
 
     def utc_offset(self, row: int) -> int:
-        """The offset by which the row is ordered, which may be a guess."""
-        kind = self.stamp_kind(row)
-        if kind and kind.utc_offset is not None:
-            return kind.utc_offset
-        repeated = bool(self.repeated_rows) and any(row in rows for rows in self.repeated_rows)
-        return self.zone.offset_at(int(self.index.micros[row]) + 3600 * SECOND * repeated)
+        return self.clock.utc_offset(row)
 
     def instant(self, row: int) -> int | None:
         """The row's place on the bundle's time axis."""
-        if not self.has_dating(Dating.FULL):
+        clock = self.clock
+        if not clock.has_dating(Dating.FULL):
             return None
-        return int(self.index.micros[row]) - self.utc_offset(self.record_above(row)) * SECOND - self.file.clock_lead
+        return int(clock.micros[row]) - clock.utc_offset(self.record_above(row)) * SECOND - self.file.clock_lead
 
     def record_above(self, row: int) -> int:
         """The record that an unstamped row takes its time from."""
-        if self.is_record(row):
-            return row
-        return (
-            int(self._record_rows[max(int(self._record_rows.searchsorted(row)) - 1, 0)])
-            if len(self._record_rows)
-            else row
-        )
-
-    @cached_property
-    def _record_rows(self) -> Integers:
-        """Only those next to unstamped text."""
-        stamped = self.index.kinds != UNSTAMPED
-        return np.flatnonzero(stamped & ~(np.append(stamped[1:], True) & np.append(True, stamped[:-1])))
+        return row if self.is_record(row) else self.index.record_above_text(row)
 
     def moment(self, row: int, digits: int = 0) -> Moment | None:
-        source = self.record_above(row) if row in self.timed_text_rows else row
-        kind, micros = self.stamp_kind(source), int(self.index.micros[row])
-        if kind is None or kind.dating is not Dating.FULL:
-            return None
-        certain = kind.utc_offset is not None or self.zone.is_certain_at(micros)
-        return Moment(micros, digits, self.utc_offset(source) if certain else None)
+        record = self.record_above(row) if row in self.clock.timed_text_rows else row
+        return self.clock.moment(row, record, digits)
 
     def event(self, row: int) -> Event | None:
         parsed = self.record(row)
@@ -202,44 +179,15 @@ class Stream:
             format=self.format_name,
             host=host,
             daemon=daemon,
-            pid=record.pid or self._banner_pid(row, daemon),
+            pid=record.pid or self._banners.pid_at(self, row, daemon),
             level=record.level or Level.INFO,
             jobs=record.jobs or ((self.origin.job,) if self.origin.job else ()),
             message=record.message,
         )
 
-    def _banner_pid(self, row: int, daemon: str | None) -> int | None:
-        rows, _ = self._banners
-        system = self.catalog.system_of_daemon(daemon) if daemon and len(rows) else None
-        if not len(rows) or (system and daemon in system.many_writers):
-            return None
-        # A banner gives the pid some lines after the daemon's first words.
-        latest = int(rows.searchsorted(row)) - 1
-        if latest + 1 < len(rows):
-            ahead = int(rows[latest + 1])
-            starting = ahead - row < _BANNER_LINES and self.index.micros[ahead] - self.index.micros[row] <= SECOND
-            if ahead == row or (starting and not self._says_exit(range(row, ahead))):
-                latest += 1
-        return (
-            self._pid_in_banner(latest) if latest >= 0 and self.writer(int(rows[latest])) == self.writer(row) else None
-        )
-
-    def _says_exit(self, rows: range) -> bool:
-        words = self.catalog.system_of(self.origin.format).exit_words if self.origin.format else None
-        return words is not None and any(words in self.text(row) for row in rows)
-
     @cached_property
-    def _banners(self) -> tuple[Integers, dict[int, int | None]]:
-        found = [rows for signature, rows in self.signature_rows.items() if signature.use is Use.BANNER]
-        return distinct(np.concatenate(found)) if found else np.empty(0, np.int64), {}
-
-    def _pid_in_banner(self, number: int) -> int | None:
-        rows, pids = self._banners
-        if number not in pids:
-            banners = (signature for signature in self.signature_rows if signature.use is Use.BANNER)
-            matches = (match for banner in banners for match in matches_in_row(self, banner, int(rows[number])))
-            pids[number] = next((match.pid for match in matches), None)
-        return pids[number]
+    def _banners(self) -> Banners:
+        return Banners(self.signature_rows)
 
 
 class Row(NamedTuple):

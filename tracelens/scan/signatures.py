@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from tracelens.errors import cause_of
 from tracelens.index.arrays import Integers, Mask
 from tracelens.index.scanner import Hits
 from tracelens.index.stream import Stream
@@ -47,6 +46,6 @@ class SignatureScanner(Triggers):
     def _scan_ranges(self, stream: Stream, ranges: list[tuple[int, int]]) -> dict[Signature, Integers]:
         try:
             hits = [self.scanner.scan(stream.content.read(offset, length), offset) for offset, length in ranges]
-        except OSError as error:
-            stream.failure, hits = cause_of(error), []
+        except OSError:
+            hits = []  # the content has noted why
         return self.signature_rows(stream.index, Hits.joined(hits))

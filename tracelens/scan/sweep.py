@@ -8,7 +8,6 @@ from typing import TypeVar
 
 import numpy as np
 
-from tracelens.errors import cause_of
 from tracelens.index.arrays import NO_ROWS, Integers, Mask, distinct
 from tracelens.index.scanner import Scanner
 from tracelens.index.stream import LONGEST_ROW, Stream
@@ -76,7 +75,7 @@ def sweep(
     report: Reporter,
     wanted: Mapping[Stream, Mask] | None = None,
 ) -> list[_Result]:
-    """What `look` makes of each piece that has a wanted row. A stream that cannot be read notes why."""
+    """What `look` makes of each piece that has a wanted row. A piece that cannot be read is left out."""
     tasks = [(stream, rows) for stream in streams for rows in _pieces(stream, wanted[stream] if wanted else None)]
 
     def run(number: int) -> list[_Result]:
@@ -84,9 +83,8 @@ def sweep(
         stream, rows = tasks[number]
         try:
             piece = Piece.read(stream, rows)
-        except OSError as error:
-            stream.failure = cause_of(error)
-            return []
+        except OSError:
+            return []  # the content has noted why
         return [look(piece)]
 
     return [result for results in in_parallel(run, range(len(tasks))) for result in results]

@@ -8,10 +8,8 @@ from itertools import chain
 
 from tracelens.bundle.files import BundleFile
 from tracelens.bundle.names import without_rotation
-from tracelens.clocks.anchors import find_anchors
-from tracelens.clocks.dates import settle_dates
 from tracelens.clocks.given_zones import GivenZones
-from tracelens.clocks.zones import axis_zone, settle_zones
+from tracelens.clocks.zones import axis_zone
 from tracelens.index.cache import SMALLEST_FILE
 from tracelens.index.first_look import HEAD_BYTES
 from tracelens.index.growth import StreamMemory
@@ -21,12 +19,11 @@ from tracelens.index.stream import Row, Stream
 from tracelens.options import Options
 from tracelens.parsers.catalog import Catalog
 from tracelens.parsers.signals import Platform, platform_of
-from tracelens.parsers.signatures import Scan, Use
 from tracelens.parsers.stamps import Dating
 from tracelens.parsers.text import decode
 from tracelens.progress import Progress, Reporter, in_parallel
-from tracelens.scan.signatures import SignatureScanner
 from tracelens.timeline.merge import fixed_offset, instants
+from tracelens.timeline.settling import Settling
 
 _BATCH_BYTES = 8 << 20
 
@@ -44,15 +41,12 @@ class Corpus:
     ) -> None:
         self.catalog = catalog
         given_zones = GivenZones(options.zones)
-        self.files = _load(files, options, catalog, memory, report)
-        self.streams = [stream for loaded in self.files for stream in loaded.streams]
+        indexed = _load(files, options, catalog, memory, report)
         report(Progress("Settling the clocks"))
-        sampler = SignatureScanner(
-            [each for each in catalog.signatures if each.scan is Scan.SAMPLE and each.use is Use.CLOCK]
-        )
-        anchors = {stream: find_anchors(stream, sampler) for stream in self.streams}
-        settle_dates(self.streams, anchors, options.year)
-        settle_zones(self.streams, anchors, given_zones)
+        settling = Settling(indexed, catalog)
+        del indexed  # or the written times of all streams would stay alive beside the dated ones
+        self.files = settling.settled_files(options.year, given_zones)
+        self.streams = [stream for loaded in self.files for stream in loaded.streams]
         self.axis = axis_zone(self.streams)
         self.ids = RowIds([stream for loaded in _oldest_first(self.files) for stream in loaded.streams])
         self._platforms: dict[object, Platform | None] = {}
@@ -87,7 +81,7 @@ class Corpus:
 
 def _span_of(stream: Stream) -> tuple[int, int]:
     offset = fixed_offset(stream)
-    times = instants(stream) if offset is None else stream.index.micros
+    times = instants(stream) if offset is None else stream.clock.micros
     return int(times.min()) - (offset or 0), int(times.max()) - (offset or 0)
 
 

@@ -19,13 +19,13 @@ def _order_key(ids: RowIds, arrangement: Arrangement) -> str:
 
     def describe(stream: Stream) -> object:
         index = stream.index
-        columns = (index.micros if stream.origin.format else None, index.kinds, index.writer_numbers)
+        columns = (stream.clock.micros if stream.origin.format else None, stream.clock.kinds, index.writer_numbers)
         checksums = [crc32(column.data) for column in (*columns, *stream.signature_rows.values()) if column is not None]
         clock = (
-            index.stamp_kinds,
-            stream.zone,
+            stream.clock.stamp_kinds,
+            stream.clock.zone,
             stream.file.clock_lead,
-            stream.repeated_rows,
+            stream.clock.repeated_rows,
             arrangement.places.get(stream),
         )
         names = (

@@ -27,7 +27,7 @@ _SAMPLES_A_WINDOW = 32
 class _Sorted:
     """A stream's rows in time order."""
 
-    times: Integers  # which may be the index's own array
+    times: Integers  # which may be the clock's own array
     shift: int  # to add to them
     first_id: int
     rows: Column | None = None  # None: as they lie
@@ -67,8 +67,8 @@ def _is_sorted(times: Integers) -> bool:
 
 def _sorted(stream: Stream, first_id: int, arrangement: Arrangement) -> _Sorted:
     offset, shifts = fixed_offset(stream), arrangement.shifts_in(stream) if arrangement.shifts else 0
-    if offset is not None and isinstance(shifts, int) and not _deaths(stream) and _is_sorted(stream.index.micros):
-        return _Sorted(stream.index.micros, shifts - offset, first_id)
+    if offset is not None and isinstance(shifts, int) and not _deaths(stream) and _is_sorted(stream.clock.micros):
+        return _Sorted(stream.clock.micros, shifts - offset, first_id)
     times = instants(stream)
     _hold_file_order(stream, times)
     if _deaths(stream):

@@ -37,8 +37,8 @@ class ClockFace:
 
     def time_of(self, row: Row, arrangement: Arrangement) -> RowTime:
         stream, number = row
-        own, kind, ordered = stream.instant(number), stream.stamp_kind(number), arrangement.instant_of(row)
-        micros = int(stream.index.micros[number])
+        own, kind, ordered = stream.instant(number), stream.clock.stamp_kind(number), arrangement.instant_of(row)
+        micros = int(stream.clock.micros[number])
         if kind and kind.dating is not Dating.FULL:
             clocks = {Dating.UPTIME: f"+{micros / SECOND:.1f}s", Dating.TIME_OF_DAY: iso_time(micros)[11:]}
             return RowTime(ordered, "", clocks.get(kind.dating, ""), False)
@@ -49,11 +49,11 @@ class ClockFace:
         day, _, clock = zone.written(shown).partition(" ")
         if self.mode is TimeMode.RELATIVE:
             clock = _relative(ordered - self.origin)
-        is_guess = stream.guessed_date
+        is_guess = stream.clock.guessed_date
         if self.mode is TimeMode.UTC:
             moment = stream.moment(stream.record_above(number))
             is_guess |= moment is None or moment.utc_offset is None
-        return RowTime(ordered, day, clock if kind or number in stream.timed_text_rows else "", is_guess)
+        return RowTime(ordered, day, clock if kind or number in stream.clock.timed_text_rows else "", is_guess)
 
 
 def _relative(micros: int) -> str:
