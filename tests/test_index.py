@@ -45,7 +45,7 @@ def read_by_column(log_format, text, block_size):
 def rows_of(index, clock):
     numbers = [0] * len(index) if index.writer_numbers is None else index.writer_numbers
     return [
-        (index.line(row), int(clock.micros[row]), index.writers[numbers[row]])
+        (index.line(row), clock.micros(row), index.writers[numbers[row]])
         if index.kinds[row]
         else (index.line(row), None, None)
         for row in range(len(index))

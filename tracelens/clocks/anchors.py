@@ -33,7 +33,7 @@ def find_anchors(stream: Stream, sampler: SignatureScanner) -> list[Anchor]:
 def _own_day(stream: Stream, row: int, values: Mapping[str, str]) -> Stamp | None:
     """A date in a message is the record's own only if its month and day are."""
     day = values.get("same_day")
-    is_own = day and iso_time(int(stream.clock.micros[row]))[4:10] == day[4:]
+    is_own = day and iso_time(stream.clock.micros(row))[4:10] == day[4:]
     return find_stamp(f"{day} 12:00:00", ISO_DATE) if is_own else None
 
 

@@ -44,7 +44,7 @@ def own_year_evidence(stream: Stream, anchors: list[Anchor]) -> YearEvidence | N
             )
     if stream.has_dating(Dating.FULL):
         row = int(stream.clock.rows_dated(Dating.FULL).argmax())
-        return YearEvidence(f"the stamp on line {stream.line(row)}", row, int(stream.clock.micros[row]))
+        return YearEvidence(f"the stamp on line {stream.line(row)}", row, stream.clock.micros(row))
     if stream.origin.sent:
         # The header may be that of an earlier mail in the thread.
         return YearEvidence("the date of the report", last, stream.origin.sent.micros, slack=30 * DAY)
@@ -55,7 +55,7 @@ def own_year_evidence(stream: Stream, anchors: list[Anchor]) -> YearEvidence | N
 
 def last_date(witness: Stream) -> int:
     clock = witness.clock
-    return int(clock.micros[len(witness) - 1 - clock.rows_dated(Dating.FULL)[::-1].argmax()])
+    return clock.micros(len(witness) - 1 - int(clock.rows_dated(Dating.FULL)[::-1].argmax()))
 
 
 def borrowed_year_evidence(stream: Stream, witness: Stream, last: int) -> YearEvidence:
@@ -78,15 +78,16 @@ def _year_shift(into_year: int, year: int) -> int:
 
 def _days_without_year(stream: Stream) -> list[tuple[range, int]]:
     """Each run of rows on one day, and its time into the year. A log has far fewer of these than rows."""
-    micros, is_wanted, firsts = stream.clock.micros, stream.clock.rows_dated(Dating.NO_YEAR), [0]
-    if len(stream.clock.stamp_kinds) == 2:
+    clock = stream.clock
+    is_wanted, firsts = clock.rows_dated(Dating.NO_YEAR), [0]
+    if len(clock.stamp_kinds) == 2:
         is_wanted[:] = True  # unstamped rows have the time of the record above them
     for start in range(0, len(stream), _ROWS_AT_ONCE):
         part = slice(start, start + _ROWS_AT_ONCE + 1)
-        days = micros[part] // DAY * is_wanted[part]
+        days = (clock.column[part] + clock.shift) // DAY * is_wanted[part]
         firsts += ((days[1:] != days[:-1]).nonzero()[0] + (start + 1)).tolist()
     runs = (range(*ends) for ends in pairwise([*firsts, len(stream)]) if is_wanted[ends[0]])
-    return [(rows, int(micros[rows.start]) - _PLACEHOLDER_START) for rows in runs]
+    return [(rows, clock.micros(rows.start) - _PLACEHOLDER_START) for rows in runs]
 
 
 def with_years(stream: Stream, evidence: YearEvidence | None, given_year: int | None) -> StreamClock:
@@ -103,7 +104,7 @@ def with_years(stream: Stream, evidence: YearEvidence | None, given_year: int | 
         assert evidence
         at = min(bisect_right(days, evidence.row, key=lambda day: day[0].stop), len(days) - 1)
         row = min(max(evidence.row, days[at][0].start), days[at][0][-1])
-        first_year = _year_of(int(clock.micros[row]) - _PLACEHOLDER_START, evidence) - turns[at]
+        first_year = _year_of(clock.micros(row) - _PLACEHOLDER_START, evidence) - turns[at]
         is_guess = evidence.is_guess
         source = f"{'guessed' if is_guess else 'taken'} from {evidence.source}"
         while is_guess and leap_days and not calendar.isleap(first_year + leap_days[0][1]):
@@ -111,14 +112,22 @@ def with_years(stream: Stream, evidence: YearEvidence | None, given_year: int | 
     notes = [f"year {first_year} {source}"]
     if turns[-1] > 0:
         notes.append(f"the year turns at line {stream.line(days[turns.index(1)][0].start)}")
-    micros = clock.micros.copy()
-    for (rows, into_year), turn in zip(days, turns, strict=True):
-        micros[rows.start : rows.stop] += _year_shift(into_year, first_year + turn)
+    shifts = [(rows, _year_shift(into, first_year + turn)) for (rows, into), turn in zip(days, turns, strict=True)]
     stamp_kinds = _dated_kinds(clock, Dating.NO_YEAR)
-    dated = replace(clock, micros=micros, stamp_kinds=stamp_kinds, guessed_date=is_guess).assuming(*notes)
+    dated = replace(_shifted(clock, shifts), stamp_kinds=stamp_kinds, guessed_date=is_guess).assuming(*notes)
     if impossible := [rows for rows, turn in leap_days if not calendar.isleap(first_year + turn)]:
         return _without_leap_days(dated, impossible)
     return dated
+
+
+def _shifted(clock: StreamClock, shifts: list[tuple[range, int]]) -> StreamClock:
+    amounts = {shift for _, shift in shifts}
+    if len(amounts) == 1 and sum(len(rows) for rows, _ in shifts) == len(clock.column):
+        return replace(clock, shift=clock.shift + amounts.pop())
+    micros = clock.all_micros()
+    for rows, shift in shifts:
+        micros[rows.start : rows.stop] += shift
+    return clock.with_micros(micros)
 
 
 def _without_leap_days(clock: StreamClock, leap_days: list[range]) -> StreamClock:
@@ -158,13 +167,13 @@ def with_days(stream: Stream, witness: Stream | None) -> StreamClock:
         # A file's own time is too weak for a whole date.
         return clock.assuming("its stamps have no date, and no other log gives one")
     rows = clock.rows_dated(Dating.TIME_OF_DAY)
-    times = clock.micros[rows]
+    micros = clock.all_micros()
+    times = micros[rows]
     times += DAY * np.cumsum(np.diff(times, prepend=times[0]) < -12 * HOUR)
-    day = (int(witness.clock.micros[-1]) - int(times[-1]) + 12 * HOUR) // DAY * DAY
+    day = (witness.clock.micros(-1) - int(times[-1]) + 12 * HOUR) // DAY * DAY
     times += day
-    micros = clock.micros.copy()
     micros[rows] = times
-    dated = replace(clock, micros=micros, stamp_kinds=_dated_kinds(clock, Dating.TIME_OF_DAY), guessed_date=True)
+    dated = replace(clock.with_micros(micros), stamp_kinds=_dated_kinds(clock, Dating.TIME_OF_DAY), guessed_date=True)
     return dated.assuming(f"date {to_datetime(day):%Y-%m-%d} guessed from the last record of {witness.file.name}")
 
 
@@ -182,13 +191,13 @@ def _boots_in(other: Stream, anchors: list[Anchor], host: str | None) -> Iterato
         kind = other.clock.stamp_kind(anchor.row)
         is_same_host = other.writer(anchor.row)[0] == host or (host is None and other.host is None)
         if kind and kind.dating is Dating.FULL and is_same_host:
-            micros = int(other.clock.micros[anchor.row]) - anchor.uptime
+            micros = other.clock.micros(anchor.row) - anchor.uptime
             yield _Boot(micros, kind.utc_offset, f"{other.file.name}:{other.line(anchor.row)}")
 
 
 def _boot_of(stream: Stream, anchors: list[Anchor], bundle: Iterable[tuple[Stream, list[Anchor]]]) -> _Boot | None:
     own = [
-        _Boot(anchor.utc - int(stream.clock.micros[anchor.row]), 0, f"line {stream.line(anchor.row)}, in UTC")
+        _Boot(anchor.utc - stream.clock.micros(anchor.row), 0, f"line {stream.line(anchor.row)}, in UTC")
         for anchor in anchors
         if anchor.utc is not None
     ]
@@ -205,9 +214,9 @@ def with_boot_time(stream: Stream, anchors: list[Anchor], bundle: Iterable[tuple
     clock, boot = stream.clock, _boot_of(stream, anchors, bundle)
     if boot is None:
         return clock.assuming("its stamps are uptimes, and nothing in the bundle gives the boot time")
-    micros = clock.micros.copy()
+    micros = clock.all_micros()
     np.add(micros, boot.micros, out=micros, where=clock.rows_dated(Dating.UPTIME))
-    dated = replace(clock, micros=micros, stamp_kinds=_dated_kinds(clock, Dating.UPTIME, boot.utc_offset))
+    dated = replace(clock.with_micros(micros), stamp_kinds=_dated_kinds(clock, Dating.UPTIME, boot.utc_offset))
     when = to_datetime(boot.micros)
     return dated.assuming(f"uptimes counted from a boot at {when:%Y-%m-%d %H:%M:%S}, taken from {boot.source}")
 
@@ -217,6 +226,11 @@ def with_gaps_filled(clock: StreamClock) -> StreamClock:
     if not clock.has_dating(Dating.FULL):
         return clock
     dated = clock.rows_dated(Dating.FULL)
-    if dated.all():
+    if not dated.any():
         return clock
-    return replace(clock, micros=fill_forward(clock.micros.copy(), dated))
+    gaps = np.flatnonzero(~dated)
+    # Usually they have that time already, which saves making a new column.
+    neighbours = np.where(gaps < dated.argmax(), gaps + 1, gaps - 1)
+    if np.array_equal(clock.column[gaps], clock.column[neighbours]):
+        return clock
+    return clock.with_micros(fill_forward(clock.all_micros(), dated))

@@ -51,7 +51,8 @@ def _parse(name: str) -> int | tzinfo:
 def _tabulated(zone: int | tzinfo, stream: Stream) -> Zone:
     if isinstance(zone, int):
         return Zone(offsets=(zone,), given=True, known=True)
-    first, last = int(stream.clock.micros.min()), int(stream.clock.micros.max())
+    clock = stream.clock
+    first, last = int(clock.column.min()) + clock.shift, int(clock.column.max()) + clock.shift
 
     def offset_at(micros: int) -> int:
         offset = zone.utcoffset(to_datetime(micros))

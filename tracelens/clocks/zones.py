@@ -100,22 +100,22 @@ def _offsets_between(earliest: int, latest: int, utc: int) -> list[int]:
 
 
 def _proofs(stream: Stream, anchors: list[Anchor]) -> Iterator[_Proof]:
-    micros = stream.clock.micros
+    clock = stream.clock
     for row in {0, len(stream) - 1}:
         # A stated offset of zero may only mean that this one log is kept in UTC.
         if (kind := stream.clock.stamp_kind(row)) and kind.utc_offset and stream.index.writer_numbers is None:
-            yield _Proof(int(micros[row]), kind.utc_offset, f"the stamps in {stream.file.name}")
+            yield _Proof(clock.micros(row), kind.utc_offset, f"the stamps in {stream.file.name}")
     for anchor in anchors:
         kind = stream.clock.stamp_kind(stream.record_above(anchor.row))
         if anchor.utc is None or kind is None or kind.dating is not Dating.FULL:
             continue
-        written, source = int(micros[anchor.row]), f"{stream.file.name}:{stream.line(anchor.row)}"
+        written, source = clock.micros(anchor.row), f"{stream.file.name}:{stream.line(anchor.row)}"
         if kind.utc_offset is not None:
             continue
         offsets = _offsets_between(written - _TOLERANCE, written + _TOLERANCE, anchor.utc)
         if not stream.is_record(anchor.row) and (following := _end_of_text(stream, anchor.row)) < len(stream):
             # An idle daemon's last record may be old, but a dump also lies before the next one.
-            bracketed = _offsets_between(written - SECOND, int(micros[following]) + SECOND, anchor.utc)
+            bracketed = _offsets_between(written - SECOND, clock.micros(following) + SECOND, anchor.utc)
             offsets = bracketed if len(bracketed) == 1 else offsets
         if len(offsets) == 1:
             yield _Proof(anchor.utc + offsets[0] * SECOND, offsets[0], source)
@@ -129,16 +129,16 @@ def _end_of_text(stream: Stream, row: int) -> int:
 
 def _repeats(stream: Stream) -> list[_Repeat]:
     """Where the stamps start an hour over again, on a night on which summer time can end."""
-    micros = stream.clock.micros
-    (before,) = (micros[1:] < micros[:-1]).nonzero()
+    clock, column = stream.clock, stream.clock.column
+    (before,) = (column[1:] < column[:-1]).nonzero()
     if not len(before):
         return []
     repeats: list[_Repeat] = []
-    for row in (before[micros[before] - micros[before + 1] > 5 * MINUTE] + 1).tolist():
-        hour = int(micros[row]) // HOUR * HOUR
+    for row in (before[column[before] - column[before + 1] > 5 * MINUTE] + 1).tolist():
+        hour = clock.micros(row) // HOUR * HOUR
         seen = any(row in repeat.rows for repeat in repeats)
-        if micros[row - 1] < hour + HOUR and is_change_night(hour) and not seen:
-            later = np.flatnonzero(micros[row:] >= hour + HOUR)
+        if clock.micros(row - 1) < hour + HOUR and is_change_night(hour) and not seen:
+            later = np.flatnonzero(column[row:] >= hour + HOUR - clock.shift)
             end = row + int(later[0]) if len(later) else len(stream)
             repeats.append(_Repeat(range(row, end), hour))
     return repeats
@@ -187,7 +187,7 @@ def _guess(
 def _guesses(absolute: list[Stream], local: list[Stream]) -> Iterator[_Proof]:
     for stream in absolute:
         if (kind := stream.clock.stamp_kind(stream.record_above(0))) and kind.is_local and kind.utc_offset is not None:
-            yield _Proof(int(stream.clock.micros[0]), kind.utc_offset, f"the stamps in {stream.file.name}")
+            yield _Proof(stream.clock.micros(0), kind.utc_offset, f"the stamps in {stream.file.name}")
     # Logs that were started or collected together begin or end together.
     votes = Counter(
         offset
@@ -196,11 +196,11 @@ def _guesses(absolute: list[Stream], local: list[Stream]) -> Iterator[_Proof]:
         for end in (0, -1)
         if (utc := known.instant(end % len(known))) is not None
         for offset in _offsets_between(
-            int(stream.clock.micros[end]) - 3 * _TOLERANCE, int(stream.clock.micros[end]) + 3 * _TOLERANCE, utc
+            stream.clock.micros(end) - 3 * _TOLERANCE, stream.clock.micros(end) + 3 * _TOLERANCE, utc
         )
     )
     if votes:
-        yield _Proof(int(local[0].clock.micros[0]), votes.most_common(1)[0][0], "how it lines up with the logs in UTC")
+        yield _Proof(local[0].clock.micros(0), votes.most_common(1)[0][0], "how it lines up with the logs in UTC")
     for stream in local:
         if (sent := stream.origin.sent) and sent.kind.utc_offset is not None:
             yield _Proof(sent.micros, sent.kind.utc_offset, "the date of the report")
@@ -214,10 +214,10 @@ def with_dump_times(stream: Stream, anchors: list[Anchor]) -> StreamClock:
     dumps = list(_dump_times(stream, anchors))
     if not dumps:
         return clock
-    micros = clock.micros.copy()
+    micros = clock.all_micros()
     for rows, time in dumps:
         micros[rows.start : rows.stop] = time
-    return replace(clock, micros=micros, timed_text_rows=frozenset(row for rows, _ in dumps for row in rows))
+    return replace(clock.with_micros(micros), timed_text_rows=frozenset(row for rows, _ in dumps for row in rows))
 
 
 def _dump_times(stream: Stream, anchors: list[Anchor]) -> Iterator[tuple[range, int]]:
@@ -229,9 +229,9 @@ def _dump_times(stream: Stream, anchors: list[Anchor]) -> Iterator[tuple[range, 
         kind = clock.stamp_kind(above)
         if kind and (kind.utc_offset is not None or clock.zone.known):
             micros, end = anchor.utc + clock.utc_offset(above) * SECOND, _end_of_text(stream, anchor.row)
-            latest = clock.micros[end] + SECOND if end < len(stream) else micros
-            if clock.micros[above] - SECOND < micros <= latest:
-                yield range(max(above + 1, anchor.row - 1), end), max(micros, int(clock.micros[above]))
+            latest = clock.micros(end) + SECOND if end < len(stream) else micros
+            if clock.micros(above) - SECOND < micros <= latest:
+                yield range(max(above + 1, anchor.row - 1), end), max(micros, clock.micros(above))
 
 
 def axis_zone(streams: Sequence[Stream]) -> Zone:

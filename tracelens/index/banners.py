@@ -43,8 +43,8 @@ class Banners:
         following = int(self._rows.searchsorted(row))
         # A banner gives the pid some lines after the daemon's first words.
         if following < len(self._rows):
-            ahead, micros = int(self._rows[following]), stream.clock.micros
-            is_starting = ahead - row < _BANNER_LINES and micros[ahead] - micros[row] <= SECOND
+            ahead, clock = int(self._rows[following]), stream.clock
+            is_starting = ahead - row < _BANNER_LINES and clock.micros(ahead) - clock.micros(row) <= SECOND
             if ahead == row or (is_starting and not _says_exit(stream, range(row, ahead))):
                 return ahead
         return int(self._rows[following - 1]) if following else None

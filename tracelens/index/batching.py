@@ -32,7 +32,7 @@ def index_together(texts: Sequence[bytes], log_format: LogFormat, scanner: Scann
         if is_uniform and b"\0" not in text:
             own = Hits(hits.offsets[own_hits] - starts[number], hits.patterns[own_hits])
             index = _part(whole, rows, starts[number], text.isascii())
-            own_clock = StreamClock(clock.micros[rows], index.kinds, (None, clock.stamp_kind(rows.start)))
+            own_clock = StreamClock(clock.column[rows], index.kinds, (None, clock.stamp_kind(rows.start)))
             results.append(Indexed(index, own_clock, own))
         else:
             results.append(None)

@@ -23,7 +23,6 @@ from tracelens.index.stream import Stream
 from tracelens.index.watched_content import WatchedContent
 from tracelens.parsers.catalog import Catalog
 from tracelens.parsers.recover.document import Origin
-from tracelens.parsers.signatures import Signature, Use
 from tracelens.parsers.stamps import Dating, Stamp, StampKind
 from tracelens.storage.cache import CacheFolder
 
@@ -108,7 +107,7 @@ class StreamCache:
         index, origin, sent = stream.index, stream.origin, stream.origin.sent
         repaired = None if stream.line_numbers is None else stream.content.read(0, stream.content.size)
         optional = {
-            "micros": stream.clock.micros if origin.format else None,
+            "micros": stream.clock.column if origin.format else None,
             "writer_numbers": index.writer_numbers,
             "line_numbers": stream.line_numbers,
             "text": None if repaired is None else np.frombuffer(repaired, np.uint8),
@@ -131,9 +130,6 @@ class StreamCache:
     def _stream(self, file: BundleFile, content: Content, stored: dict[str, Any], arrays: Iterator[Column]) -> Stream:
         signatures = [self._catalog.signatures[number] for number in stored["signatures"]]
         stamp_kinds = [_kind(*kind) for kind in stored["stamp_kinds"]]
-        if _may_get_other_times(stamp_kinds, signatures):
-            # An entry's arrays share one buffer, which would keep the written times alive beside the new ones.
-            arrays = (array.copy() for array in arrays)
         offsets, kinds, surplus_rows, surpluses, trace_rows = (next(arrays) for _ in range(5))
         optional = {name: next(arrays) for name in stored["optional"]}
         sent = stored["sent"]
@@ -167,12 +163,6 @@ class StreamCache:
             daemon=stored["writer"][1],
             doubts=tuple(stored["doubts"]),
         )
-
-
-def _may_get_other_times(stamp_kinds: list[StampKind], signatures: list[Signature]) -> bool:
-    """True if the stream's stamps need a date, or it may hold a dump that states its own time."""
-    lacks_dates = any(kind.dating is not Dating.FULL for kind in stamp_kinds)
-    return lacks_dates or any(signature.use is Use.CLOCK for signature in signatures)
 
 
 def _plain_kind(kind: StampKind) -> tuple[str, int | None, bool]:

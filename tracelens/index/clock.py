@@ -22,9 +22,10 @@ class StreamClock:
     The times are kept here and not in the index, so that the written ones are freed when dated ones replace them.
     """
 
-    micros: Integers  # the wall clock; an unstamped row has that of the record above it
+    column: Integers  # plus `shift`, the wall clock; an unstamped row has that of the record above it
     kinds: Bytes  # an index into stamp_kinds; the index's own column, unless some stamps proved impossible
     stamp_kinds: tuple[StampKind | None, ...]
+    shift: int = 0  # most logs get their year by one shift, which needs no second column
     zone: Zone = field(default_factory=Zone)
     guessed_date: bool = False
     repeated_rows: tuple[range, ...] = ()  # the second pass through autumn's repeated hour
@@ -33,8 +34,19 @@ class StreamClock:
     correction: str | None = None  # says by how much the host's clock was measured to be off
 
     def __post_init__(self) -> None:
-        self.micros.flags.writeable = False
+        self.column.flags.writeable = False
         self.kinds.flags.writeable = False
+
+    def micros(self, row: int) -> int:
+        """The row's wall clock time."""
+        return int(self.column.item(row)) + self.shift
+
+    def all_micros(self) -> Integers:
+        """Every row's wall clock time, in an array of its own."""
+        return self.column + self.shift
+
+    def with_micros(self, micros: Integers) -> "StreamClock":
+        return replace(self, column=micros, shift=0)
 
     def assuming(self, *notes: str) -> "StreamClock":
         return replace(self, assumed=(*self.assumed, *notes))
@@ -61,7 +73,7 @@ class StreamClock:
         kind = self.stamp_kind(row)
         if kind and kind.utc_offset is not None:
             return kind.utc_offset
-        micros = int(self.micros[row])
+        micros = self.micros(row)
         if self.repeated_rows and any(row in rows for rows in self.repeated_rows):
             micros += HOUR
         return self.zone.offset_at(micros)
@@ -71,7 +83,7 @@ class StreamClock:
         kind = self.stamp_kind(record)
         if kind is None or kind.dating is not Dating.FULL:
             return None
-        micros = int(self.micros[row])
+        micros = self.micros(row)
         if kind.utc_offset is not None or self.zone.is_certain_at(micros):
             return Moment(micros, digits, self.utc_offset(record))
         return Moment(micros, digits)

@@ -93,11 +93,12 @@ def _writer_column(index: Index) -> Column:
 
 
 def _joined_clock(old: StreamClock, row: int, new: StreamClock) -> StreamClock:
+    """Both are as written."""
     stamp_kinds, kind_numbers = _renumbered(old.stamp_kinds, new.stamp_kinds)
     kinds = np.concatenate((old.kinds[:row], kind_numbers[new.kinds].astype(np.uint8)))
     if len(stamp_kinds) == 1:
         return StreamClock(no_times(len(kinds)), kinds, tuple(stamp_kinds))
-    return StreamClock(np.concatenate((old.micros[:row], new.micros)), kinds, tuple(stamp_kinds))
+    return StreamClock(np.concatenate((old.column[:row], new.column)), kinds, tuple(stamp_kinds))
 
 
 def _joined_index(old: Index, row: int, new: Index, kinds: Bytes, size: int) -> Index:

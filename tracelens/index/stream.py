@@ -156,7 +156,7 @@ class Stream:
         clock = self.clock
         if not clock.has_dating(Dating.FULL):
             return None
-        return int(clock.micros[row]) - clock.utc_offset(self.record_above(row)) * SECOND - self.file.clock_lead
+        return clock.micros(row) - clock.utc_offset(self.record_above(row)) * SECOND - self.file.clock_lead
 
     def record_above(self, row: int) -> int:
         """The record that an unstamped row takes its time from."""

@@ -51,23 +51,24 @@ class CacheFolder:
         try:
             with open(f"{self._path}/{name}", "rb", buffering=0) as file:
                 magic, checksum, length = _HEAD.unpack(file.read(_HEAD.size))
-                body, filled = np.empty(os.fstat(file.fileno()).st_size - _HEAD.size, np.uint8), 0
-                while count := file.readinto(body[filled:].data):
-                    filled += count
-                if magic != _MAGIC or crc32(body.data) != checksum:
+                left = os.fstat(file.fileno()).st_size - _HEAD.size
+                text = file.read(min(length, left))
+                (description, shapes), found, arrays = json.loads(text), crc32(text), []
+                for kind, size in shapes:
+                    padding = file.read(-length % _ALIGNMENT)
+                    length += len(padding) + size
+                    # A buffer for each array, so that one can be freed while the others are in use.
+                    array = np.fromfile(file, np.uint8, min(size, left))
+                    found = crc32(array.data, crc32(padding, found))
+                    arrays.append((array, kind))
+                if magic != _MAGIC or found != checksum or length != left:
                     return None
                 with suppress(OSError):
                     os.utime(file.fileno())
-            description, shapes = json.loads(body[:length].tobytes())
-        except (OSError, ValueError, struct.error):
+        except (OSError, ValueError, TypeError, struct.error):
             return None
-        self._claim(len(body))
-        arrays = []
-        for kind, size in shapes:
-            length += -length % _ALIGNMENT
-            arrays.append(body[length : length + size].view(kind))
-            length += size
-        return description, arrays
+        self._claim(left)
+        return description, [array.view(kind) for array, kind in arrays]
 
     def write(self, name: str, description: object, arrays: Sequence[NDArray[Any]]) -> None:
         text = json.dumps([description, [(array.dtype.str, array.nbytes) for array in arrays]]).encode()

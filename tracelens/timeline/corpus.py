@@ -81,7 +81,7 @@ class Corpus:
 
 def _span_of(stream: Stream) -> tuple[int, int]:
     offset = fixed_offset(stream)
-    times = instants(stream) if offset is None else stream.clock.micros
+    times = instants(stream) if offset is None else stream.clock.column
     return int(times.min()) - (offset or 0), int(times.max()) - (offset or 0)
 
 

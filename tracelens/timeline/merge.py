@@ -28,29 +28,30 @@ def clock_of(stream: Stream, writer: Writer) -> Clock:
 
 
 def fixed_offset(stream: Stream) -> int | None:
-    """The microseconds by which all its stamps are ahead of the time axis, if that is one number."""
+    """The microseconds by which all of its clock's column is ahead of the time axis, if that is one number."""
     zone_offset = stream.clock.zone.offsets[0] if len(stream.clock.zone.offsets) == 1 else None
     offsets = {zone_offset if kind.utc_offset is None else kind.utc_offset for kind in stream.clock.stamp_kinds if kind}
     offset = offsets.pop() if len(offsets) == 1 else None
-    return None if offset is None else offset * SECOND + stream.file.clock_lead
+    return None if offset is None else offset * SECOND + stream.file.clock_lead - stream.clock.shift
 
 
 def instants(stream: Stream) -> Integers:
     """Each row's place on the time axis, in an array of its own."""
     if (offset := fixed_offset(stream)) is not None:
-        return stream.clock.micros - offset
-    micros = stream.clock.micros
-    if stream.clock.repeated_rows:
-        micros = micros.copy()
-        for rows in stream.clock.repeated_rows:
-            micros[rows.start : rows.stop] += HOUR
-    offsets = stream.clock.zone.offsets_at(micros)
+        return stream.clock.column - offset
+    times = stream.clock.all_micros()
+    for rows in stream.clock.repeated_rows:
+        times[rows.start : rows.stop] += HOUR
+    offsets = stream.clock.zone.offsets_at(times)
+    for rows in stream.clock.repeated_rows:
+        times[rows.start : rows.stop] -= HOUR
     stated = [kind.utc_offset if kind else None for kind in stream.clock.stamp_kinds]
     if any(offset is not None for offset in stated):
         kinds = fill_forward(stream.clock.kinds.copy(), stream.clock.kinds != UNSTAMPED)
         is_stated = np.array([offset is not None for offset in stated])[kinds]
         offsets = np.where(is_stated, np.array([offset or 0 for offset in stated])[kinds], offsets)
-    return stream.clock.micros - (offsets * SECOND + stream.file.clock_lead)
+    times -= offsets * SECOND + stream.file.clock_lead
+    return times
 
 
 def steps_back(stream: Stream, times: Integers) -> tuple[Integers, Integers]:
@@ -98,7 +99,7 @@ class Arrangement:
 
 def rows_within(stream: Stream, since: int, until: int) -> Mask:
     offset = fixed_offset(stream)
-    times = instants(stream) if offset is None else stream.clock.micros
+    times = instants(stream) if offset is None else stream.clock.column
     return (times >= since + (offset or 0)) & (times <= until + (offset or 0))
 
 
@@ -109,5 +110,5 @@ def rows_between(stream: Stream, start: int, end: int) -> range:
     clock = stream.clock
     kind = clock.stamp_kind(stream.record_above(0))
     offset = clock.zone.offset_at_instant(start) if kind is None or kind.utc_offset is None else kind.utc_offset
-    ahead = offset * SECOND + stream.file.clock_lead
-    return range(int(clock.micros.searchsorted(start + ahead)), int(clock.micros.searchsorted(end + ahead, "right")))
+    ahead = offset * SECOND + stream.file.clock_lead - clock.shift
+    return range(int(clock.column.searchsorted(start + ahead)), int(clock.column.searchsorted(end + ahead, "right")))

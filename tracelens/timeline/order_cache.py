@@ -19,10 +19,11 @@ def _order_key(ids: RowIds, arrangement: Arrangement) -> str:
 
     def describe(stream: Stream) -> object:
         index = stream.index
-        columns = (stream.clock.micros if stream.origin.format else None, stream.clock.kinds, index.writer_numbers)
+        columns = (stream.clock.column if stream.origin.format else None, stream.clock.kinds, index.writer_numbers)
         checksums = [crc32(column.data) for column in (*columns, *stream.signature_rows.values()) if column is not None]
         clock = (
             stream.clock.stamp_kinds,
+            stream.clock.shift,
             stream.clock.zone,
             stream.file.clock_lead,
             stream.clock.repeated_rows,

@@ -67,8 +67,8 @@ def _is_sorted(times: Integers) -> bool:
 
 def _sorted(stream: Stream, first_id: int, arrangement: Arrangement) -> _Sorted:
     offset, shifts = fixed_offset(stream), arrangement.shifts_in(stream) if arrangement.shifts else 0
-    if offset is not None and isinstance(shifts, int) and not _deaths(stream) and _is_sorted(stream.clock.micros):
-        return _Sorted(stream.clock.micros, shifts - offset, first_id)
+    if offset is not None and isinstance(shifts, int) and not _deaths(stream) and _is_sorted(stream.clock.column):
+        return _Sorted(stream.clock.column, shifts - offset, first_id)
     times = instants(stream)
     _hold_file_order(stream, times)
     if _deaths(stream):

@@ -38,7 +38,7 @@ class ClockFace:
     def time_of(self, row: Row, arrangement: Arrangement) -> RowTime:
         stream, number = row
         own, kind, ordered = stream.instant(number), stream.clock.stamp_kind(number), arrangement.instant_of(row)
-        micros = int(stream.clock.micros[number])
+        micros = stream.clock.micros(number)
         if kind and kind.dating is not Dating.FULL:
             clocks = {Dating.UPTIME: f"+{micros / SECOND:.1f}s", Dating.TIME_OF_DAY: iso_time(micros)[11:]}
             return RowTime(ordered, "", clocks.get(kind.dating, ""), False)

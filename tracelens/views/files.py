@@ -56,6 +56,6 @@ def describe_file(loaded: LoadedFile) -> FileInfo:
 
 def _ends(stream: Stream) -> list[Moment]:
     rows = np.flatnonzero(stream.clock.rows_dated(Dating.FULL))
-    micros = stream.clock.micros[rows]
+    micros = stream.clock.column[rows]
     events = [stream.event(int(rows[pick(micros)])) for pick in (np.argmin, np.argmax)] if len(rows) else []
     return [event.time for event in events if event and event.time]
