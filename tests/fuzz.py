@@ -26,7 +26,7 @@ def read_everything(data):
                 line.encode()
         timeline_view = investigation.timeline_view()
         for row in list(timeline_view.timeline)[:8]:
-            timeline_view.view(row)
+            timeline_view.row_view(row)
             investigation.chain(row)
 
 

@@ -200,18 +200,19 @@ class Investigation:
         """The source of each frame."""
         return self.sources.locator.locate(stack.frames, stack.program)
 
-    def timeline_view(self, view: ViewSettings | None = None, report: Reporter | None = None) -> TimelineView:
+    def timeline_view(self, settings: ViewSettings | None = None, report: Reporter | None = None) -> TimelineView:
         """The timeline for a screen or a report; by default as the options have it."""
-        view, report = view or ViewSettings(self.options.selection, self.options.align), report or self._report
-        is_own = view.selection == self.options.selection and report is self._report
-        scope = self._scope if is_own else Scope(self._analysis, view.selection, report)
-        arrangement = Arrangement(self._arrangement(view.align).shifts, self._analysis.places)
+        settings = settings or ViewSettings(self.options.selection, self.options.align)
+        report = report or self._report
+        is_own = settings.selection == self.options.selection and report is self._report
+        scope = self._scope if is_own else Scope(self._analysis, settings.selection, report)
+        arrangement = Arrangement(self._arrangement(settings.align).shifts, self._analysis.places)
         # The merge leaves the interpreter to the findings.
         with ThreadPoolExecutor(1) as merger:
             order = merger.submit(self._order, arrangement)
             _ = scope.findings
             report(Progress("Merging the timeline"))
-        return TimelineView(self._analysis, scope, view, arrangement, order.result())
+        return TimelineView(self._analysis, scope, settings, arrangement, order.result())
 
     @property
     def has_skew(self) -> bool:

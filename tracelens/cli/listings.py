@@ -21,38 +21,43 @@ LISTINGS: dict[str, Callable[[Investigation], Iterable[Any]]] = {
 
 def _new_events(investigation: Investigation, printed: Printed) -> Iterator[Event]:
     last: dict[object, Row] = {}
-    for row in investigation.rows(printed.rows(investigation.corpus)):
-        # A file that was cut short under us is told from its copy, after the next look.
+    for row in investigation.rows(printed.new_rows(investigation.corpus)):
+        # A file that was cut short under us is printed from its copy, after the next look.
         if (event := row.stream.event(row.number)) and not row.stream.content.failure:
             last[row.stream] = max(row, last.get(row.stream, row), key=lambda each: each.number)
             yield event
-    printed.tell(last.values())
+    printed.add(last.values())
 
 
-def new_items(command: str, investigation: Investigation, printed: Printed, told: set[object]) -> Iterable[Any]:
+def new_items(
+    command: str, investigation: Investigation, printed: Printed, findings_printed: set[object]
+) -> Iterable[Any]:
     if command == "events":
         return _new_events(investigation, printed)
     if command == "findings":
         # A finding is printed again when its title changes, as when a stack has arrived or it has happened again.
         keyed = {(f.place.row.stream.file.identity, f.place.line, f.title): f for f in investigation.findings()}
-        fresh = [finding for key, finding in keyed.items() if key not in told]
-        told.update(keyed)
+        fresh = [finding for key, finding in keyed.items() if key not in findings_printed]
+        findings_printed.update(keyed)
         return fresh
     items = [
-        item for item in LISTINGS[command](investigation) if printed.has(item.row, getattr(item, "last_row", None))
+        item for item in LISTINGS[command](investigation) if printed.is_new(item.row, getattr(item, "last_row", None))
     ]
-    printed.tell(item.row for item in items)
+    printed.add(item.row for item in items)
     return items
 
 
 def followed(command: str, investigation: Investigation) -> Iterator[tuple[Investigation, Iterable[Any]]]:
     """Batches without end. Each must be used up before the next is asked for."""
-    printed, told, has_changed, seconds = Printed(), set[object](), True, 0.0
+    printed, findings_printed = Printed(), set[object]()
+    has_changed, seconds = True, 0.0
     while True:
         if has_changed or printed.holds_back:
             printed.look_at(investigation.corpus)
-            yield investigation, new_items(command, investigation, printed, told)
+            yield investigation, new_items(command, investigation, printed, findings_printed)
         time.sleep(pause_after(seconds, has_changed))
         started = time.process_time()
         later = investigation.refreshed()
-        investigation, has_changed, seconds = later or investigation, later is not None, time.process_time() - started
+        seconds = time.process_time() - started
+        has_changed = later is not None
+        investigation = later or investigation

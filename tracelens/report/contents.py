@@ -204,7 +204,7 @@ def gather(investigation: Investigation, timeline_view: TimelineView) -> Content
     }
     corpus, selected = (
         investigation.corpus,
-        " and ".join(part.text for part in condition_of(timeline_view.view.selection).parts),
+        " and ".join(part.text for part in condition_of(timeline_view.settings.selection).parts),
     )
     outside = timeline_view.findings_outside
     summary = [
@@ -213,7 +213,7 @@ def gather(investigation: Investigation, timeline_view: TimelineView) -> Content
         + (", from {} to {}.".format(*map(corpus.axis.written, corpus.span)) if corpus.span != (0, 0) else "."),
         *[f"Only what matches {selected}" + f"; that leaves out {counted(outside, 'finding')}" * (outside > 0) + "."]
         * bool(selected),
-        *["The hosts are ordered by the estimated skew of their clocks."] * timeline_view.view.align,
+        *["The hosts are ordered by the estimated skew of their clocks."] * timeline_view.settings.align,
         f"Written by tracelens {__version__}.",
     ]
     return Contents(

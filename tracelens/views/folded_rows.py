@@ -1,6 +1,6 @@
-"""What some lanes of a timeline view show, entry by entry. An entry is a row, or a folded run of alike ones.
+"""The rows of some lanes, entry by entry. An entry is one row, or a folded run of alike rows.
 
-Nothing is worked out beyond the entries that are asked for, so the size of the timeline view does not matter.
+Nothing is worked out beyond the entries that are asked for, so the length of the timeline does not matter.
 """
 
 from collections.abc import Collection, Iterator

@@ -26,21 +26,21 @@ class ViewSettings:
 
 
 class TimelineView:
-    """Making one does all the slow work, so that a worker thread can."""
+    """The rows and lanes that some settings leave. The constructor does all the slow work, so call it on a worker."""
 
     def __init__(
-        self, analysis: Analysis, scope: Scope, view: ViewSettings, arrangement: Arrangement, order: Column
+        self, analysis: Analysis, scope: Scope, settings: ViewSettings, arrangement: Arrangement, order: Column
     ) -> None:
-        self.analysis, self.view, self._scope = analysis, view, scope
+        self.analysis, self.settings, self._scope = analysis, settings, scope
         self.findings, self.stacks = scope.findings, scope.stacks
         ids = analysis.corpus.ids
         self.stack_ids = np.array([ids.id_of(stack.row) for stack in self.stacks], np.int64)
-        self.all_lanes = Lanes(ids, view.grouping)
+        self.all_lanes = Lanes(ids, settings.grouping)
         visible, lane_column = self._rows_with_stacks_folded(), self.all_lanes.column()
         self.lane_sizes = self.all_lanes.sizes(visible)  # hidden ones too
-        self.lanes = [lane for lane in self.lane_sizes if lane not in view.hidden]
-        if view.hidden:
-            is_shown = np.array([lane not in view.hidden for lane in self.all_lanes.numbers])
+        self.lanes = [lane for lane in self.lane_sizes if lane not in settings.hidden]
+        if settings.hidden:
+            is_shown = np.array([lane not in settings.hidden for lane in self.all_lanes.numbers])
             for part in chunks(len(ids)):
                 visible[part] &= is_shown.take(lane_column[part])
         self.event_count = sum(int(np.count_nonzero((s.index.kinds != 0) & visible[ids.span(s)])) for s in ids.streams)
@@ -76,7 +76,7 @@ class TimelineView:
         matching = self._scope.matching
         return (
             matching is not None
-            and self.view.selection.context > 0
+            and self.settings.selection.context > 0
             and not matching[self.analysis.corpus.ids.id_of(row)]
         )
 

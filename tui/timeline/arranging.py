@@ -54,4 +54,4 @@ class Arranging:
         screen = self._screen
         if not screen.investigation.has_skew:
             raise TracelensError("Nothing to align: no pair of records shows a skew between two clocks.")
-        screen.change_view(replace(screen.view, align=not screen.view.align))
+        screen.change_settings(replace(screen.settings, align=not screen.settings.align))

@@ -1,4 +1,4 @@
-"""The state of the main screen, which its parts share: the view, the finding, the cursor and its history."""
+"""The state of the main screen, which its parts share: the settings, the finding, the cursor and its history."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -23,20 +23,17 @@ _MOST_JUMPS = 100
 class TimelineCore(BaseScreen):
     def __init__(self, investigation: Investigation, timeline_view: TimelineView) -> None:
         super().__init__()
-        self.investigation, self.timeline_view, self.jump_targets = (
-            investigation,
-            timeline_view,
-            JumpTargets(timeline_view),
-        )
-        self.view = timeline_view.view  # as last asked for; the timeline view follows
+        self.investigation, self.timeline_view = investigation, timeline_view
+        self.jump_targets = JumpTargets(timeline_view)
+        self.settings = timeline_view.settings  # the latest asked for, which may not be on the screen yet
         self.pane = self.lanes = LanesView(timeline_view)
         self.finding: Finding | None = None
         self.errors: Integers | None = None
         self.behind: list[Row] = []  # where jumps started
         self.ahead: list[Row] = []
-        self.on_new_view: list[Callable[[], None]] = []
+        self.on_new_timeline: list[Callable[[], None]] = []
         self._strip: ActivityStrip | None = None
-        self._last_row: Row | None = None  # to return to from a timeline view that has none
+        self._last_row: Row | None = None  # where the cursor returns to after a filter that left no rows
 
     def here(self) -> RowView:
         """Raises TracelensError, for the keys that need a row."""
@@ -62,13 +59,13 @@ class TimelineCore(BaseScreen):
         corpus = self.investigation.corpus
         own = row if corpus.ids.has(row) else corpus.same_row(row)
         position = self.timeline_view.position_of(own) if own else None
-        everything = replace(self.view, selection=self.widest_selection, hidden=frozenset())
+        everything = replace(self.settings, selection=self.widest_selection, hidden=frozenset())
         if position is not None:
             self.jump(position)
-        elif own and everything != self.timeline_view.view:
+        elif own and everything != self.timeline_view.settings:
             self.confirm(
                 "That row is filtered or hidden. Show all rows?",
-                lambda: self.change_view(everything, lambda: self.go_to(row)),
+                lambda: self.change_settings(everything, lambda: self.go_to(row)),
             )
         else:
             self.say("That row is outside the times that the options select." if own else "That row is gone.")
@@ -76,7 +73,7 @@ class TimelineCore(BaseScreen):
     @property
     def widest_selection(self) -> Selection:
         """What lies outside --since and --until has not been looked at."""
-        return Selection(since=self.view.selection.since, until=self.view.selection.until)
+        return Selection(since=self.settings.selection.since, until=self.settings.selection.until)
 
     def set_finding(self, finding: Finding | None) -> None:
         self.finding = finding
@@ -88,13 +85,13 @@ class TimelineCore(BaseScreen):
         self.lanes.order.rewind()
         self.go_to(row or finding.place.row)
 
-    def change_view(self, view: ViewSettings, then: Callable[[], None] = lambda: None) -> None:
+    def change_settings(self, settings: ViewSettings, then: Callable[[], None] = lambda: None) -> None:
         def show(timeline_view: TimelineView) -> None:
             self.show_timeline_view(investigation, timeline_view)
             then()
 
-        self.view, investigation = view, self.investigation
-        self.background.start("view", lambda report: investigation.timeline_view(view, report), show)
+        self.settings, investigation = settings, self.investigation
+        self.background.start("view", lambda report: investigation.timeline_view(settings, report), show)
 
     def show_timeline_view(self, investigation: Investigation, timeline_view: TimelineView) -> None:
         """The cursor stays on its row, or goes to the nearest in time."""
@@ -111,25 +108,15 @@ class TimelineCore(BaseScreen):
             self.behind, self.ahead = ([*filter(None, map(carried, rows))] for rows in (self.behind, self.ahead))
             lanes.folding.exceptions = {*filter(None, map(carried, lanes.folding.exceptions))}
             forget_blocks()
-        self.investigation, self.timeline_view, self.jump_targets = (
-            investigation,
-            timeline_view,
-            JumpTargets(timeline_view),
-        )
+        self.investigation, self.timeline_view = investigation, timeline_view
+        self.jump_targets = JumpTargets(timeline_view)
         self.background.cancel("jump")
-        self.set_finding(
-            next(
-                (each for each in timeline_view.findings if each.place.row == place),
-                next(iter(timeline_view.findings), None),
-            )
-        )
-        lanes.show(
-            timeline_view,
-            (timeline_view.position_near(row) if row else 0) or 0,
-            timeline_view.position_near(top) if top else None,
-        )
+        same_findings = [each for each in timeline_view.findings if each.place.row == place]
+        self.set_finding(next(iter(same_findings or timeline_view.findings), None))
+        cursor = timeline_view.position_near(row) if row else None
+        lanes.show(timeline_view, cursor or 0, timeline_view.position_near(top) if top else None)
         self.look_for_errors()
-        for listener in self.on_new_view:
+        for listener in self.on_new_timeline:
             listener()
         self.redraw()
 

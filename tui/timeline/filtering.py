@@ -22,14 +22,14 @@ class Filtering:
 
     @property
     def _selection(self) -> Selection:
-        return self._screen.view.selection
+        return self._screen.settings.selection
 
     def _select(self, selection: Selection) -> None:
         screen = self._screen
         if selection != self._selection:
-            self.earlier = [*self.earlier, screen.timeline_view.view.selection]
+            self.earlier = [*self.earlier, screen.timeline_view.settings.selection]
             self.forget(selection)
-            screen.change_view(replace(screen.view, selection=selection))
+            screen.change_settings(replace(screen.settings, selection=selection))
 
     def forget(self, reached: Selection) -> None:
         """There is no going back through filters that led in a circle."""
@@ -37,7 +37,7 @@ class Filtering:
             del self.earlier[self.earlier.index(reached) :]
 
     def undo(self) -> None:
-        self._screen.change_view(replace(self._screen.view, selection=self.earlier.pop()))
+        self._screen.change_settings(replace(self._screen.settings, selection=self.earlier.pop()))
 
     def _filter_by(self, text: str) -> None:
         condition_of_filter(text)
@@ -75,7 +75,7 @@ class Filtering:
             raise TracelensError(
                 f"Context is for a filter, and there is none: {self._screen.key_name('filter')} sets one."
             )
-        self._screen.change_view(replace(self._screen.view, selection=selection))
+        self._screen.change_settings(replace(self._screen.settings, selection=selection))
 
     def _job_here(self) -> str | None:
         """That of the row, or of the finding that the row is evidence for."""

@@ -55,7 +55,7 @@ class Jumping:
     @key("previous-signal", "S", "the previous signal", "signal", JumpTargets.next_signal, -1)
     @key("next-dump", "d", "the next stack dump", "stack", JumpTargets.next_stack, 1)
     @key("previous-dump", "D", "the previous stack dump", "stack", JumpTargets.next_stack, -1)
-    def to_landmark(self, noun: str, find: _Finder, step: int) -> None:
+    def to_target(self, noun: str, find: _Finder, step: int) -> None:
         screen, jump_targets = self._screen, self._screen.jump_targets
         screen.here()
         # A folded run is passed as one.

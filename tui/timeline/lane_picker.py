@@ -39,8 +39,8 @@ class LanePicker(BaseScreen):
 
     def _take_lanes(self) -> None:
         timeline_view = self._timeline.timeline_view
-        self._sizes, self._grouping = timeline_view.lane_sizes, timeline_view.view.grouping
-        self._all = [*self._order.lanes, *(lane for lane in self._sizes if lane in timeline_view.view.hidden)]
+        self._sizes, self._grouping = timeline_view.lane_sizes, timeline_view.settings.grouping
+        self._all = [*self._order.lanes, *(lane for lane in self._sizes if lane in timeline_view.settings.hidden)]
         self._list_lanes(self._order.focus)
 
     def _list_lanes(self, current: Lane | None) -> None:
@@ -52,13 +52,13 @@ class LanePicker(BaseScreen):
         self.redraw()
 
     def _title(self) -> str:
-        hidden = len(self._timeline.view.hidden)
+        hidden = len(self._timeline.settings.hidden)
         listed = f"{len(self._listed):,} with {self._words!r} of " * bool(self._words)
         return f"{listed}{counted(len(self._all), 'lane')} by {self._grouping}" + f" · {hidden:,} hidden" * bool(hidden)
 
     def _draw_lane(self, number: int, width: int) -> list[Text]:
         lane = self._listed[number]
-        is_hidden, state = lane in self._timeline.view.hidden, "pinned" * (lane in self._order.pinned)
+        is_hidden, state = lane in self._timeline.settings.hidden, "pinned" * (lane in self._order.pinned)
         name = styles.literal(f" [{' ' if is_hidden else 'x'}] {lane}", styles.DIM if is_hidden else "")
         return [styles.spread(name, Text(f" {state} {counted(self._sizes[lane], 'row'):>16} "), min(width, 100))]
 
@@ -68,11 +68,11 @@ class LanePicker(BaseScreen):
         return self._listed[self._list.cursor]
 
     def _hide(self, hidden: set[Lane]) -> None:
-        self._timeline.change_view(replace(self._timeline.view, hidden=frozenset(hidden)))
+        self._timeline.change_settings(replace(self._timeline.settings, hidden=frozenset(hidden)))
 
     @key("toggle-lane", "space,x", "hide the lane, or show it", hint="hide/show")
     def toggle_lane(self) -> None:
-        self._hide({*self._timeline.view.hidden} ^ {self._current()})
+        self._hide({*self._timeline.settings.hidden} ^ {self._current()})
         self._list.step(1)
 
     @key("narrow-lanes", "/", "list only the lanes with these words or hosts: node[01-08] slurmd", hint="narrow")
@@ -90,7 +90,7 @@ class LanePicker(BaseScreen):
 
     @key("all-lanes", "a", "show all the listed lanes; if they are shown, hide them", hint="all")
     def toggle_listed(self) -> None:
-        hidden, listed = {*self._timeline.view.hidden}, set(self._listed)
+        hidden, listed = {*self._timeline.settings.hidden}, set(self._listed)
         self._hide(hidden - listed if hidden & listed else hidden | listed)
 
     @key("pin-lane", "p", "keep the lane on the screen, or let it go", hint="pin")
@@ -101,8 +101,8 @@ class LanePicker(BaseScreen):
     @key("group-lanes", "tab", "group by host and daemon, by host, by daemon or by file", hint="group")
     def regroup(self) -> None:
         timeline, groupings = self._timeline, list(Grouping)
-        grouping = groupings[(groupings.index(timeline.view.grouping) + 1) % len(groupings)]
-        timeline.change_view(replace(timeline.view, grouping=grouping, hidden=frozenset()), self._take_lanes)
+        grouping = groupings[(groupings.index(timeline.settings.grouping) + 1) % len(groupings)]
+        timeline.change_settings(replace(timeline.settings, grouping=grouping, hidden=frozenset()), self._take_lanes)
 
     @key("lane-up", "K,shift+up", "move the lane up, which is to the left", -1, hint="up")
     @key("lane-down", "J,shift+down", "move it down", 1, hint="down")
@@ -128,4 +128,4 @@ class LanePicker(BaseScreen):
                 timeline.redraw()
 
         self.back()
-        timeline.change_view(replace(timeline.view, hidden=timeline.view.hidden - {lane}), go)
+        timeline.change_settings(replace(timeline.settings, hidden=timeline.settings.hidden - {lane}), go)

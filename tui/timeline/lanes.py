@@ -62,23 +62,20 @@ class LanesView(Scroller):
         """Brings the columns, the folded rows and the drawn lines up to date with all that they depend on."""
         width, order, timeline_view = self.size.width, self.order, self.timeline_view
         shown, left, right = order.window(cells.lanes_that_fit(width))
-        if (
-            not self.is_merged
-            and len(timeline_view.timeline)
-            and (lane := timeline_view.all_lanes.of(self._row(self.cursor))) not in shown
-        ):
-            order.focus = lane
-            shown, left, right = order.window(cells.lanes_that_fit(width))
-        self._columns = (
-            Columns.merged(width) if self.is_merged else Columns.side_by_side(shown, order.focus, (left, right), width)
-        )
+        if not self.is_merged and len(timeline_view.timeline):
+            lane = timeline_view.all_lanes.of(self._row(self.cursor))
+            if lane not in shown:
+                order.focus = lane
+                shown, left, right = order.window(cells.lanes_that_fit(width))
+        if self.is_merged:
+            self._columns = Columns.merged(width)
+        else:
+            self._columns = Columns.side_by_side(shown, order.focus, (left, right), width)
         folded_for = timeline_view, frozenset(self._columns.lanes), self.evidence, dict(self.noted)
         if folded_for != self._folded_for:
             kept = {*self.evidence, *self.noted}
-            self._folded_for, self._folded_rows = (
-                folded_for,
-                FoldedRows(timeline_view, self._columns.lanes or None, self.folding, kept),
-            )
+            self._folded_for = folded_for
+            self._folded_rows = FoldedRows(timeline_view, self._columns.lanes or None, self.folding, kept)
             self._tag_width = max((len(str(lane)) for lane in timeline_view.lanes), default=0)
         looks = (
             self._folded_rows,
@@ -102,11 +99,9 @@ class LanesView(Scroller):
     def current_rows(self) -> list[Row]:
         """Several where a run is folded."""
         self._prepare()
-        return (
-            list(map(self._row, self._folded_rows.entry_at(self.cursor).tolist()))
-            if len(self.timeline_view.timeline)
-            else []
-        )
+        if not len(self.timeline_view.timeline):
+            return []
+        return list(map(self._row, self._folded_rows.entry_at(self.cursor).tolist()))
 
     @property
     def current_run(self) -> tuple[int, RunSummary] | None:
@@ -136,10 +131,8 @@ class LanesView(Scroller):
     def _entry(self, positions: Integers) -> _Entry:
         first, arrangement = int(positions[0]), self.timeline_view.timeline.arrangement
         if first not in self._entries:
-            time, above = (
-                self.face.time_of(self._row(first), arrangement),
-                self._folded_rows.positions(first - 1, -1, 1).tolist(),
-            )
+            time = self.face.time_of(self._row(first), arrangement)
+            above = self._folded_rows.positions(first - 1, -1, 1).tolist()
             gap = cells.gap_between(self.face.time_of(self._row(above[0]), arrangement), time) if above else None
             self._entries[first] = _Entry(positions, time, gap, first - (above[0] if above else -1) - 1)
         return self._entries[first]
@@ -162,9 +155,8 @@ class LanesView(Scroller):
         self._prepare()
         if scroll:
             # Gaps and wrapped rows take lines too, and a page must skip no row.
-            count = max(len(self._fitting(self.top, count // abs(count), abs(count) + 1)) - 1, 1) * (
-                count // abs(count)
-            )
+            step = 1 if count > 0 else -1
+            count = max(len(self._fitting(self.top, step, abs(count) + 1)) - 1, 1) * step
             self.top = self._shifted(self.top, count)
         self.cursor = self._shifted(self.cursor, count)
 
@@ -203,7 +195,9 @@ class LanesView(Scroller):
         self._prepare()
         self._on_screen = entries = self._lay_out()
         time, title = entries[0].time, f"all {counted(len(self.timeline_view.lanes), 'lane')}"
-        day = time.day + "?" * time.is_guess if time.day else "no date"
+        day = time.day or "no date"
+        if time.day and time.is_guess:
+            day += "?"
         lines = [self._columns.heading(day, self.order.focus, self.order.pinned, title)]
         for entry in entries:
             entry.drawn = entry.drawn or self._draw(entry, is_cursor=False)
@@ -212,28 +206,26 @@ class LanesView(Scroller):
         return lines
 
     def _column_of(self, entry: _Entry) -> int:
-        return (
-            0 if self.is_merged else self._columns.lanes.index(self.timeline_view.all_lanes.of(self._row(entry.first)))
-        )
+        if self.is_merged:
+            return 0
+        return self._columns.lanes.index(self.timeline_view.all_lanes.of(self._row(entry.first)))
 
     def _cell(self, entry: _Entry) -> list[Text]:
         if entry.cell is None:
-            view, width = (
-                self.timeline_view.row_view(self._row(entry.first)),
-                self._columns.widths[self._column_of(entry)] - 1,
-            )
-            # A tag says what the lane's heading does not.
-            tags = {Grouping.HOST: str(replace(view.lane, host=None)), Grouping.DAEMON: view.lane.host}
-            tag = styles.literal(
-                f"{words} " if (words := tags.get(self.timeline_view.view.grouping)) else "", styles.PLACE
-            )
-            if self.is_merged:
-                tag_width = self._tag_width if self.timeline_view.view.grouping is Grouping.WRITER else width
-                tag = styles.fitted(styles.literal(str(view.lane), styles.PLACE), min(tag_width, width // 3)).append(
-                    " "
-                )
+            view = self.timeline_view.row_view(self._row(entry.first))
+            width = self._columns.widths[self._column_of(entry)] - 1
+            tag = self._tag(view.lane, width)
             entry.cell = self.cell_style.lines(view, self._run(entry.positions), tag, width, self.app.console)
         return entry.cell
+
+    def _tag(self, lane: Lane, width: int) -> Text:
+        """Says of a row's own lane what the column's heading does not."""
+        grouping = self.timeline_view.settings.grouping
+        if self.is_merged:
+            tag_width = self._tag_width if grouping is Grouping.WRITER else width
+            return styles.fitted(styles.literal(str(lane), styles.PLACE), min(tag_width, width // 3)).append(" ")
+        words = {Grouping.HOST: str(replace(lane, host=None)), Grouping.DAEMON: lane.host}.get(grouping)
+        return styles.literal(f"{words} " if words else "", styles.PLACE)
 
     def _draw(self, entry: _Entry, is_cursor: bool) -> list[Text]:
         columns, column, row = self._columns, self._column_of(entry), self._row(entry.first)

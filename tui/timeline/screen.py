@@ -119,7 +119,7 @@ class TimelineScreen(TimelineCore):
     def _facts(self) -> tuple[str, str]:
         """What the timeline holds, and what was selected."""
         if self._title_for is None or self._title_for[0] is not self.timeline_view:
-            timeline_view, selection = self.timeline_view, self.timeline_view.view.selection
+            timeline_view, selection = self.timeline_view, self.timeline_view.settings.selection
             hosts = {lane.host for lane in timeline_view.lanes if lane.host}
             counts = {"host": len(hosts), "lane": len(timeline_view.lanes), "event": timeline_view.event_count}
             facts = "".join(f" · {counted(count, noun)}" for noun, count in counts.items() if count or noun == "event")
@@ -128,17 +128,14 @@ class TimelineScreen(TimelineCore):
         return self._title_for[1:]
 
     def _draw_headline(self, width: int, _height: int) -> list[Text]:
-        timeline_view, view, search, (facts, selected) = (
-            self.timeline_view,
-            self.timeline_view.view,
-            self._searching.search,
-            self._facts(),
-        )
+        timeline_view, search = self.timeline_view, self._searching.search
+        settings = timeline_view.settings
+        facts, selected = self._facts()
         modes = (
             selected and styles.fitted(styles.literal(selected), min(len(selected), width // 3)).plain,
-            selected and view.selection.context and f"context {view.selection.context}",
-            view.hidden and f"{len(view.hidden):,} hidden",
-            view.align and "aligned",
+            selected and settings.selection.context and f"context {settings.selection.context}",
+            settings.hidden and f"{len(settings.hidden):,} hidden",
+            settings.align and "aligned",
             _TIME_MODES.get(self.lanes.face.mode),
             self.investigation.options.follow and "following",
             search and not self.prompt and f"/{search.pattern[:16]}/ {self._searching.status}".strip(),
@@ -245,6 +242,6 @@ class TimelineScreen(TimelineCore):
             self._searching.use(None)
 
     def stop_work(self) -> bool:
-        self.view = self.timeline_view.view
-        self._filtering.forget(self.view.selection)
+        self.settings = self.timeline_view.settings
+        self._filtering.forget(self.settings.selection)
         return super().stop_work()

@@ -20,7 +20,7 @@ class Searching:
         self.search: Search | None = None
         self._matches: Integers | None = None  # None until they are all known
         self._when_counted: Callable[[], None] | None = None
-        screen.on_new_view.append(lambda: self._count(quiet=True))
+        screen.on_new_timeline.append(lambda: self._count(quiet=True))
 
     @property
     def status(self) -> str:
@@ -59,7 +59,7 @@ class Searching:
         def among_all() -> None:
             if self._matches is None or not len(self._matches):
                 within = " that the filter and the lanes leave" * (
-                    screen.timeline_view.view != type(screen.timeline_view.view)()
+                    screen.timeline_view.settings != type(screen.timeline_view.settings)()
                 )
                 screen.say(f"Nothing matches /{search and search.pattern}/ in the rows{within}.")
             elif (position := next(beyond(self._matches, start - step, step), None)) is None:
