@@ -11,6 +11,7 @@ from tracelens.bundle.collected import with_manifests
 from tracelens.bundle.files import BundleFile, bundle_name, check_paths, is_pipe, list_files
 from tracelens.bundle.following import Follower
 from tracelens.bundle.layouts import with_layouts
+from tracelens.bundle.pacing import pause_after
 from tracelens.bundle.unpacking import Unpacker
 from tracelens.diagnosis.analysis import Analysis
 from tracelens.diagnosis.finding import Evidence, Finding
@@ -72,9 +73,10 @@ class Investigation:
         files = self.corpus.files
         if files and all(loaded.file.content is None for loaded in files):
             first, more = min(files, key=lambda loaded: loaded.file.is_expected), len(files) - 1
-            raise TracelensError(
-                f"{first.file.name}: {first.skipped}" + f" (and {more} more that cannot be read)" * bool(more)
-            )
+            problem = f"{first.file.name}: {first.skipped}"
+            if more:
+                problem += f" (and {more} more that cannot be read)"
+            raise TracelensError(problem)
 
     def _list_files(self) -> list[BundleFile]:
         files: list[BundleFile] = []
@@ -125,6 +127,18 @@ class Investigation:
         later._read()
         return later
 
+    def pause_before_refresh(self, seconds: float, has_changed: bool) -> float:
+        """How long to wait after a refresh that took so many seconds."""
+        return pause_after(seconds, has_changed)
+
+    def has_row(self, row: Row) -> bool:
+        """False for a row of an earlier reading."""
+        return self.corpus.ids.has(row)
+
+    def own_row(self, row: Row) -> Row | None:
+        """The row itself or, if it is from an earlier reading, the same row in this one."""
+        return row if self.has_row(row) else self.corpus.same_row(row)
+
     @property
     def warnings(self) -> list[str]:
         of_files = (f"{loaded.file.name}: {loaded.warning}" for loaded in self.corpus.files if loaded.warning)
@@ -150,7 +164,12 @@ class Investigation:
     def rows(self, among: Mask | None = None) -> Iterator[Row]:
         """Those of the selection, in timeline order."""
         arrangement, selected = self._arrangement(self.options.align), self._scope.rows
-        visible = among if selected is None else selected if among is None else among & selected
+        if selected is None:
+            visible = among
+        elif among is None:
+            visible = selected
+        else:
+            visible = among & selected
         return iter(Timeline(self.corpus.ids, self._order(arrangement), arrangement, visible))
 
     def why_empty(self) -> str | None:
@@ -170,9 +189,9 @@ class Investigation:
         """In file order."""
         return self._scope.stacks
 
-    def stack_tree(self) -> list[Branch]:
-        """All stacks merged by their common outer frames."""
-        return list(merged_stacks(self.stacks()))
+    def stack_tree(self, stacks: list[Stack] | None = None) -> list[Branch]:
+        """These stacks, or else all, merged by their common outer frames."""
+        return list(merged_stacks(self.stacks() if stacks is None else stacks))
 
     def signals(self) -> list[SignalMention]:
         """In timeline order."""
@@ -213,6 +232,20 @@ class Investigation:
             _ = scope.findings
             report(Progress("Merging the timeline"))
         return TimelineView(self._analysis, scope, settings, arrangement, order.result())
+
+    def check_report_name(self, path: Path) -> None:
+        """Raises TracelensError unless the name says which format to write."""
+        from tracelens.report import writing  # most runs write no report
+
+        writing.format_of(path.absolute())
+
+    def write_report(self, timeline_view: TimelineView, path: Path, redact: bool, report: Reporter = quietly) -> None:
+        """Raises TracelensError."""
+        from tracelens.report import writing
+
+        text = writing.report_text(self, timeline_view, path, redact)
+        report(Progress("Writing"))
+        writing.save(self, path, text)
 
     @property
     def has_skew(self) -> bool:

@@ -13,7 +13,6 @@ from textual.driver import Driver
 
 from tracelens.errors import TracelensError
 from tracelens.progress import Progress, Reporter
-from tracelens.storage.config import Config
 from tracelens.tui.background import CancelledError
 from tracelens.tui.base_screen import BaseScreen
 from tracelens.tui.keys import Keymap, declared_in, key
@@ -24,6 +23,7 @@ from tracelens.tui.palette_screen import PaletteScreen
 if TYPE_CHECKING:
     from tracelens.investigation import Investigation
     from tracelens.tui.timeline.screen import TimelineScreen
+    from tracelens.views.names import Config
 
 _LONGEST_LAYOUT_SECONDS = 2
 
@@ -39,7 +39,7 @@ class TracelensApp(App[TracelensError]):
         self,
         name: str,
         open_bundle: Callable[[Reporter], "Investigation"],
-        config: Config | None = None,
+        config: "Config | None" = None,
         driver: type[Driver] | None = None,
     ) -> None:
         """Raises TracelensError for a wrong key in the configuration."""

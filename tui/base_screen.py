@@ -10,14 +10,14 @@ from textual.events import Key
 from textual.screen import Screen
 
 from tracelens.errors import TracelensError
-from tracelens.parsers.filters import FilterError
-from tracelens.parsers.text import visible
 from tracelens.progress import Progress
 from tracelens.tui import styles
 from tracelens.tui.background import Background
 from tracelens.tui.keys import Binding, Keymap, bindings_of, key, name_of
 from tracelens.tui.lines import Lines, Scroller
 from tracelens.tui.prompt import Prompt
+from tracelens.views.prompts import problem_of
+from tracelens.views.text import visible
 
 _LAST_HINTS = ("help", "back")
 
@@ -117,13 +117,11 @@ class BaseScreen(Screen[None]):
             self.prompt, prompt.value = None, name if prompt.is_one_key else prompt.value
             try:
                 prompt.on_answer(prompt.value)
-            except FilterError as error:
-                self.prompt, prompt.problem = prompt, (error.problem, error.position)
             except TracelensError as error:
                 if prompt.is_one_key:
                     self.say(str(error))
                 else:
-                    self.prompt, prompt.problem = prompt, (str(error), None)
+                    self.prompt, prompt.problem = prompt, problem_of(error)
             else:
                 if prompt.history and prompt.value.strip():
                     prompt.history.add(prompt.value)
@@ -143,14 +141,16 @@ class BaseScreen(Screen[None]):
     def _bottom_lines(self, width: int) -> list[Text]:
         """One, or two."""
         if prompt := self.prompt:
-            return [*[prompt.line_above(width)] * bool(prompt.crib or prompt.problem), prompt.line(width)]
+            if prompt.crib or prompt.problem:
+                return [prompt.line_above(width), prompt.line(width)]
+            return [prompt.line(width)]
         if progress := self._progress:
             share = f" {100 * progress.done // progress.total}%" if progress.total else ""
             return [styles.literal(f"{progress.stage}…{share}  {self.key_name('cancel')} cancels")]
         if self._message is None:
             return [self._hints(width)]
         first, *rest = self._message.wrap(self.app.console, max(width, 10)) or [Text()]
-        return [first, *[Text(" ").join(rest)] * bool(rest)]
+        return [first, Text(" ").join(rest)] if rest else [first]
 
     def _hints(self, width: int) -> Text:
         ranks = {name: rank - 99 for rank, name in enumerate(self.FIRST_HINTS)} | {"help": 1, "back": 2}

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from tracelens.errors import TracelensError, cause_of
-from tracelens.parsers.text import visible
 from tracelens.tui.base_screen import BaseScreen
 from tracelens.tui.keys import key
 from tracelens.tui.prompt import Prompt
+from tracelens.views.text import visible
 
 
 def after_asking_to_overwrite(screen: BaseScreen, path: Path, write: Callable[[], None]) -> None:

@@ -4,9 +4,7 @@ from rich.text import Text
 from textual.app import ComposeResult
 
 from tracelens.errors import TracelensError
-from tracelens.index.stream import Row
 from tracelens.investigation import Investigation
-from tracelens.parsers.text import counted
 from tracelens.tui import styles
 from tracelens.tui.base_screen import BaseScreen
 from tracelens.tui.keys import key
@@ -15,6 +13,8 @@ from tracelens.tui.original_screen import OriginalScreen
 from tracelens.tui.prompt import Prompt
 from tracelens.tui.text_screen import TextScreen
 from tracelens.views.files import FileInfo
+from tracelens.views.names import Row
+from tracelens.views.text import counted
 
 
 class FilesScreen(BaseScreen):
@@ -33,8 +33,12 @@ class FilesScreen(BaseScreen):
 
     def _title(self) -> str:
         skipped = sum(bool(info.skipped) for _, info in self._all)
-        listed = f"{len(self._listed):,} of " * (len(self._listed) < len(self._all))
-        return f"{listed}{counted(len(self._all), 'file')}" + f" · {skipped:,} not read, or not whole" * bool(skipped)
+        title = counted(len(self._all), "file")
+        if len(self._listed) < len(self._all):
+            title = f"{len(self._listed):,} of {title}"
+        if skipped:
+            title += f" · {skipped:,} not read, or not whole"
+        return title
 
     def _draw_file(self, number: int, width: int) -> list[Text]:
         info, name_width = self._listed[number][1], min(self._name_width, width // 2)
@@ -67,10 +71,7 @@ class FilesScreen(BaseScreen):
         self.ask(Prompt("/", lambda _: None, on_change=self._narrow, on_cancel=lambda: self._narrow("")))
 
     def _narrow(self, text: str) -> None:
-        def words(info: FileInfo) -> str:
-            return f"{info.file} {info.format} {info.host} {info.daemon} {info.skipped and 'skipped'}".lower()
-
-        self._listed = [pair for pair in self._all if all(word in words(pair[1]) for word in text.lower().split())]
+        self._listed = [(loaded, info) for loaded, info in self._all if info.has_words(text)]
         self._list.reset(len(self._listed), 0)
 
     @key("warnings", "!", "all warnings", hint=lambda screen: "warnings" if screen._investigation.warnings else None)

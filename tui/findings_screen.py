@@ -5,13 +5,12 @@ from collections.abc import Callable, Sequence
 from rich.text import Text
 from textual.app import ComposeResult
 
-from tracelens.diagnosis.finding import Finding, finding_lines
-from tracelens.index.stream import Row
 from tracelens.tui import one_liners, styles
 from tracelens.tui.base_screen import BaseScreen
 from tracelens.tui.copying import Copying
 from tracelens.tui.keys import key
 from tracelens.tui.lines import CursorList, Lines
+from tracelens.views.names import Finding, Row, finding_lines
 
 _LISTED = 5
 

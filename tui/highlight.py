@@ -6,7 +6,7 @@ from pygments.token import Comment, Keyword, Name, Number, String, is_token_subt
 from pygments.util import ClassNotFound
 from rich.text import Text
 
-from tracelens.parsers.text import visible
+from tracelens.views.text import visible
 
 _STYLES = (
     (Comment.Preproc, "magenta"),

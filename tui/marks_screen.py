@@ -6,14 +6,14 @@ from rich.text import Text
 from textual.app import ComposeResult
 
 from tracelens.errors import TracelensError
-from tracelens.index.stream import Row
-from tracelens.parsers.text import counted
 from tracelens.tui import styles
 from tracelens.tui.base_screen import BaseScreen
 from tracelens.tui.keys import key
 from tracelens.tui.lines import CursorList, title_line
 from tracelens.tui.noting import ask_for_note, remove_note
+from tracelens.views.names import Row
 from tracelens.views.notebook import Note, Notebook
+from tracelens.views.text import counted
 
 
 class MarksScreen(BaseScreen):

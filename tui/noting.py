@@ -3,10 +3,10 @@
 from collections.abc import Callable
 
 from tracelens.errors import TracelensError
-from tracelens.index.stream import Row
 from tracelens.tui.base_screen import BaseScreen
 from tracelens.tui.keys import key
 from tracelens.tui.prompt import Prompt
+from tracelens.views.names import Row
 from tracelens.views.notebook import Note, Notebook
 
 

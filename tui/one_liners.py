@@ -2,13 +2,11 @@
 
 from rich.text import Text
 
-from tracelens.diagnosis.finding import Finding
-from tracelens.parsers.records import Level
-from tracelens.parsers.signatures import Confidence
-from tracelens.parsers.text import visible
 from tracelens.tui.styles import ALARM, DIM, KEY, PLACE, SIGNAL, TITLE, literal
+from tracelens.views.names import Confidence, Finding, Level
 from tracelens.views.rows import Mark, RowView
 from tracelens.views.runs import RunSummary
+from tracelens.views.text import visible
 
 _MARKS = {
     Mark.SENT: ("→", SIGNAL),

@@ -4,20 +4,18 @@ from rich.cells import chop_cells
 from rich.text import Text
 from textual.app import ComposeResult
 
-from tracelens.bundle.content import MemoryContent
-from tracelens.bundle.files import BundleFile
-from tracelens.errors import TracelensError, cause_of
-from tracelens.parsers.text import counted
 from tracelens.progress import Reporter
-from tracelens.scan.search import Search
-from tracelens.storage.history import History
 from tracelens.tui import styles
 from tracelens.tui.base_screen import BaseScreen
 from tracelens.tui.keys import key
 from tracelens.tui.lines import title_line
 from tracelens.tui.pager import Pager
 from tracelens.tui.prompt import Prompt
-from tracelens.views.original import Original
+from tracelens.views.matches import search_for
+from tracelens.views.names import BundleFile, Search
+from tracelens.views.original import Original, open_original
+from tracelens.views.prompts import history_of
+from tracelens.views.text import counted
 
 _WANTED = "reverse"
 
@@ -40,11 +38,7 @@ class OriginalScreen(BaseScreen):
         self.background.start("read", self._read, lambda found: self._show(*found))
 
     def _read(self, report: Reporter) -> tuple[Original, int, str]:
-        try:
-            original = Original(self._file.content or MemoryContent(b""), report)
-            return (original, -1, "") if self._line is None else (original, *original.find(self._line, self._text))
-        except OSError as error:
-            raise TracelensError(f"{self._file.name}: {cause_of(error)}") from error
+        return open_original(self._file, self._line, self._text, report)
 
     def _show(self, original: Original, piece: int, words: str) -> None:
         self._original, self._piece, self._words, self._pager.count = original, piece, words, len(original)
@@ -53,7 +47,9 @@ class OriginalScreen(BaseScreen):
 
     def _title(self) -> str:
         size = counted(self._original.line_count, "line") if self._original else "reading…"
-        return f"{self._file.name} as given · {size}" + " so far" * bool(self._file.identity)
+        if self._file.identity:
+            size += " so far"
+        return f"{self._file.name} as given · {size}"
 
     def _wrap(self, number: int, width: int) -> list[Text]:
         assert self._original
@@ -76,10 +72,10 @@ class OriginalScreen(BaseScreen):
 
     @key("search", "/", "search by regex; case counts only with a capital", hint="search")
     def ask_for_search(self) -> None:
-        self.ask(Prompt("/", self._start_search, history=History("search")))
+        self.ask(Prompt("/", self._start_search, history=history_of("search")))
 
     def _start_search(self, pattern: str) -> None:
-        self._search = Search(pattern) if pattern else self._search
+        self._search = search_for(pattern) or self._search
         self.next_match(1)
 
     @key("next-match", "n", "the next match", 1, hint=lambda screen: screen._search and "next match")

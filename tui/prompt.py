@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from rich.cells import cell_len
 from rich.text import Text
 
-from tracelens.parsers.text import visible
-from tracelens.storage.history import History
 from tracelens.tui import styles
+from tracelens.views.prompts import History
+from tracelens.views.text import visible
 
 
 @dataclass

@@ -5,10 +5,11 @@ from pathlib import Path
 from rich.text import Text
 from textual import work
 
-from tracelens.errors import cause_of
-from tracelens.sources.locator import Location, read_source
+from tracelens.errors import TracelensError
 from tracelens.tui import styles
 from tracelens.tui.lines import Scroller
+from tracelens.views.names import Location
+from tracelens.views.source_text import source_text
 
 
 class SourcePane(Scroller):
@@ -31,9 +32,9 @@ class SourcePane(Scroller):
         from tracelens.tui.highlight import highlighted_lines, plain_lines
 
         try:
-            source = read_source(path)
-        except OSError as error:
-            self._files[path] = f"{path}: {cause_of(error)}"
+            source = source_text(path)
+        except TracelensError as error:
+            self._files[path] = str(error)
         else:
             self._files[path] = plain_lines(source)
             self.call_later(self.redraw)

@@ -1,19 +1,14 @@
 """A stack's frames beside the source of the selected one."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from itertools import groupby
 
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Horizontal
 
-from tracelens.diagnosis.stacks import Stack
 from tracelens.errors import TracelensError
-from tracelens.index.stream import Row
 from tracelens.investigation import Investigation
-from tracelens.parsers.text import counted
-from tracelens.sources.locator import Location
 from tracelens.tui import one_liners, styles
 from tracelens.tui.base_screen import BaseScreen
 from tracelens.tui.choice_screen import ChoiceScreen
@@ -27,7 +22,10 @@ from tracelens.tui.prompt import Prompt
 from tracelens.tui.source_pane import SourcePane
 from tracelens.tui.tree_screen import TreeScreen
 from tracelens.views.frames import frame_line, frame_notes, trace_lines
+from tracelens.views.names import Location, Row, Stack
 from tracelens.views.notebook import Note
+from tracelens.views.source_text import at_function_start
+from tracelens.views.text import counted
 
 
 class StackScreen(BaseScreen):
@@ -108,10 +106,9 @@ class StackScreen(BaseScreen):
         inlined = [
             styles.literal(f"{'':{digits}} {call.function or '??'} (inlined)", "italic") for call in frame.inlined
         ]
-        note = self._note_on(index)
-        number = f"{index:>{digits}}{'▶' if index == stack.top else ' '}" + (
-            "" if note is None else "# " if note.text else "* "
-        )
+        number = f"{index:>{digits}}{'▶' if index == stack.top else ' '}"
+        if note := self._note_on(index):
+            number += "# " if note.text else "* "
         name = styles.literal(f"{number}{frame.function or '??'}", styles.DIM if stack.noise[index] else "")
         place = (frame.place if frame.file or not frame.function else frame.module or "").rpartition("/")[2]
         where = styles.literal(
@@ -150,7 +147,9 @@ class StackScreen(BaseScreen):
 
     def _settle_hint(self) -> str | None:
         location = self._location or Location()
-        return "choose" if location.choices else "to the function" if location.function_line else None
+        if location.choices:
+            return "choose"
+        return "to the function" if location.function_line else None
 
     @key("settle", "enter", "choose among files that fit; in another version, go to the function", hint=_settle_hint)
     def settle(self) -> None:
@@ -163,39 +162,46 @@ class StackScreen(BaseScreen):
             question = f"Which file is {frame.file or frame.function}?"
             self.app.push_screen(ChoiceScreen(question, list(map(str, location.choices)), choose))
         elif location.function_line:
-            note = f"The function's start. The trace's line {location.line} is probably of another version."
-            self._locations[self._index] = replace(
-                location, line=location.function_line, note=note, function_line=None, is_function_start=True
-            )
+            self._locations[self._index] = at_function_start(location)
 
     @key(
         "add-source",
         "s",
         "add a source folder or an OLD=NEW rule, and remember it",
-        hint=lambda s: "add source" * (not s._has_source),
+        hint=lambda screen: None if screen._has_source else "add source",
     )
     def add_source(self) -> None:
         sources = self._investigation.sources
         self.ask(Prompt("source folder, or OLD=NEW: ", lambda text: self._change_sources(lambda: sources.add(text))))
 
-    @key("next-stack", "]", "the next stack or thread", 1, hint=lambda screen: "next stack" * (len(screen._stacks) > 1))
+    @key(
+        "next-stack",
+        "]",
+        "the next stack or thread",
+        1,
+        hint=lambda screen: "next stack" if len(screen._stacks) > 1 else None,
+    )
     @key("previous-stack", "[", "the previous stack or thread", -1)
     def to_stack(self, step: int) -> None:
         self._open(self._stacks[(self._stacks.index(self._stack) + step) % len(self._stacks)])
 
-    @key("tree", "T", "all stacks merged into one tree", hint=lambda screen: "tree" * (len(screen._stacks) > 1))
+    @key(
+        "tree", "T", "all stacks merged into one tree", hint=lambda screen: "tree" if len(screen._stacks) > 1 else None
+    )
     def open_tree(self) -> None:
-        self.app.push_screen(TreeScreen(self._stacks, self._open))
+        self.app.push_screen(TreeScreen(self._investigation, self._stacks, self._open))
 
     def _fold_hint(self) -> str | None:
-        return ("unfold" if self._is_folded else "fold") if any(self._stack.noise) else None
+        if not any(self._stack.noise):
+            return None
+        return "unfold" if self._is_folded else "fold"
 
     @key("fold", "z", "fold or unfold handler, abort and libc frames", hint=_fold_hint)
     def fold(self) -> None:
         self._is_folded = not self._is_folded
         self._list_frames(self._index)
 
-    @key("edit", "e", "open $EDITOR at this line", hint=lambda screen: "edit" * screen._has_source)
+    @key("edit", "e", "open $EDITOR at this line", hint=lambda screen: "edit" if screen._has_source else None)
     def edit_source(self) -> None:
         location = self._location
         if location is None:
@@ -210,7 +216,7 @@ class StackScreen(BaseScreen):
         "l,right",
         "move into the source, to scroll it",
         True,
-        hint=lambda screen: "source" * screen._has_source,
+        hint=lambda screen: "source" if screen._has_source else None,
     )
     @key("to-frames", "h,left", "back to the frames", False)
     def to_pane(self, is_source: bool) -> None:

@@ -2,7 +2,7 @@
 
 from rich.text import Text
 
-from tracelens.parsers.text import visible
+from tracelens.views.text import visible
 
 # Yellow and plain blue cannot be read on a light or a dark background, so no text has them.
 DIM = "dim"

@@ -5,19 +5,21 @@ from collections.abc import Callable
 from rich.text import Text
 from textual.app import ComposeResult
 
-from tracelens.diagnosis.stacks import Stack
-from tracelens.diagnosis.tree import Branch, merged_stacks
-from tracelens.parsers.text import counted
+from tracelens.investigation import Investigation
 from tracelens.tui import styles
 from tracelens.tui.base_screen import BaseScreen
 from tracelens.tui.keys import key
 from tracelens.tui.lines import CursorList, title_line
+from tracelens.views.names import Branch, Stack
+from tracelens.views.text import counted
 
 
 class TreeScreen(BaseScreen):
-    def __init__(self, stacks: list[Stack], open_stack: Callable[[Stack, int], None]) -> None:
+    def __init__(
+        self, investigation: Investigation, stacks: list[Stack], open_stack: Callable[[Stack, int], None]
+    ) -> None:
         super().__init__()
-        self._stacks, self._open_stack = stacks, open_stack
+        self._investigation, self._stacks, self._open_stack = investigation, stacks, open_stack
         self._branches: list[Branch] = []
         self.pane = self._list = CursorList(0, self._draw_branch)
 
@@ -26,7 +28,7 @@ class TreeScreen(BaseScreen):
         yield self._list
 
     def on_mount(self) -> None:
-        self.background.start("tree", lambda _: list(merged_stacks(self._stacks)), self._show)
+        self.background.start("tree", lambda _: self._investigation.stack_tree(self._stacks), self._show)
 
     def _show(self, branches: list[Branch]) -> None:
         self._branches = branches

@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from tracelens.bundle.pacing import pause_after
 from tracelens.index.stream import Event, Row
 from tracelens.investigation import Investigation
 from tracelens.query.following import Printed
@@ -55,7 +54,7 @@ def followed(command: str, investigation: Investigation) -> Iterator[tuple[Inves
         if has_changed or printed.holds_back:
             printed.look_at(investigation.corpus)
             yield investigation, new_items(command, investigation, printed, findings_printed)
-        time.sleep(pause_after(seconds, has_changed))
+        time.sleep(investigation.pause_before_refresh(seconds, has_changed))
         started = time.process_time()
         later = investigation.refreshed()
         seconds = time.process_time() - started

@@ -54,7 +54,7 @@ def _run(words: Sequence[str]) -> int:
         return collect(parsed)
     options = arguments.options_of(parsed)
     if command is None and sys.stdout.isatty():
-        from tracelens.tui.launch import run_tui
+        from tracelens.cli.launch import run_tui
 
         return run_tui(parsed.bundles, options, parsed.mouse)
     from tracelens.cli import commands

@@ -9,9 +9,9 @@ from tracelens.diagnosis.finding import Evidence, Finding
 from tracelens.diagnosis.stacks import Stack
 from tracelens.errors import cause_of
 from tracelens.index.stream import Row
-from tracelens.investigation import Investigation
 from tracelens.parsers.text import counted, shortened
 from tracelens.query.filtering import condition_of
+from tracelens.report.subject import Subject
 from tracelens.sources.locator import Location, read_source
 from tracelens.views.clock_faces import ClockFace
 from tracelens.views.folded_rows import FoldedRows, Folding
@@ -164,7 +164,7 @@ def _source(index: int, function: str | None, location: Location) -> SourceSecti
     )
 
 
-def _stack(investigation: Investigation, stack: Stack) -> StackSection:
+def _stack(investigation: Subject, stack: Stack) -> StackSection:
     locations, notebook = investigation.locate(stack), investigation.notebook
     notes = [notebook.at(Row(stack.row.stream, row), index) for index, row in enumerate(stack.frame_rows)]
     frames = [
@@ -180,14 +180,14 @@ def _stack(investigation: Investigation, stack: Stack) -> StackSection:
     return StackSection(f"{stack.description} ({stack.file}:{stack.line})", tuple(frames), tuple(sources))
 
 
-def _remarks(investigation: Investigation, quoted: set[str]) -> Iterator[str]:
+def _remarks(investigation: Subject, quoted: set[str]) -> Iterator[str]:
     yield from investigation.warnings
     for loaded in (loaded for loaded in investigation.corpus.files if loaded.file.name in quoted):
         assumed = dict.fromkeys([*loaded.file.assumed, *(note for stream in loaded.streams for note in stream.assumed)])
         yield from [f"{loaded.file.name}: {'; '.join(assumed)}"] * bool(assumed)
 
 
-def gather(investigation: Investigation, timeline_view: TimelineView) -> Contents:
+def gather(investigation: Subject, timeline_view: TimelineView) -> Contents:
     investigation.notebook.reload()
     findings, notes = timeline_view.findings[:_MOST_FINDINGS], investigation.notebook.in_time_order()
     noted = [timeline_view.shown_for(note.row) for note in notes if note.row]

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from tracelens.bundle.layouts import OWN_REPORT
 from tracelens.errors import TracelensError, cause_of
-from tracelens.investigation import Investigation
 from tracelens.report.contents import Contents, gather
 from tracelens.report.markdown import as_markdown
 from tracelens.report.page import as_page
 from tracelens.report.redaction import redacted
+from tracelens.report.subject import Subject
 from tracelens.views.timeline_view import TimelineView
 
 STANDARD_OUTPUT = Path("-")
@@ -24,12 +24,12 @@ def format_of(path: Path) -> Callable[[Contents], str]:
     return _FORMATS.get(path.suffix.lower(), as_markdown)
 
 
-def report_text(investigation: Investigation, timeline_view: TimelineView, path: Path, redact: bool) -> str:
+def report_text(investigation: Subject, timeline_view: TimelineView, path: Path, redact: bool) -> str:
     contents = gather(investigation, timeline_view)
     return format_of(path)(redacted(contents, timeline_view.analysis) if redact else contents)
 
 
-def save(investigation: Investigation, path: Path, text: str) -> None:
+def save(investigation: Subject, path: Path, text: str) -> None:
     """Raises TracelensError, also for a file that the bundle consists of."""
     real = os.path.realpath(path)
     if any(real == os.path.realpath(given) for given in investigation.paths) or any(

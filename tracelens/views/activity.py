@@ -4,7 +4,8 @@ from bisect import bisect_right
 from itertools import pairwise
 
 from tracelens.index.arrays import Integers
-from tracelens.parsers.stamps import SECOND
+from tracelens.index.moments import Zone
+from tracelens.parsers.stamps import DAY, HOUR, SECOND
 from tracelens.views.timeline_view import TimelineView
 
 
@@ -26,6 +27,19 @@ class Activity:
             for instant in places
             if instant is not None and dated and self.first <= instant <= self.last
         }
+
+    def end_labels(self, zone: Zone) -> list[str]:
+        """The first and the last time, cut to the part that matters over this span."""
+        span = self.last - self.first
+        if span > 90 * DAY:
+            part = slice(0, 10)  # the date
+        elif span > DAY // 2:
+            part = slice(5, 16)  # month to minute
+        elif span > HOUR:
+            part = slice(11, 16)  # hour and minute
+        else:
+            part = slice(11, 19)  # hour to second
+        return [zone.written(instant)[part] for instant in (self.first, self.last)]
 
     def slice_of(self, position: int) -> int | None:
         return bisect_right(self.edges, position) - 1 if position < self.edges[-1] else None

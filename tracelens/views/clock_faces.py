@@ -1,12 +1,16 @@
 """The ways in which a row's time can be shown."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
-from tracelens.index.moments import Zone
+from tracelens.index.moments import Zone, format_duration
 from tracelens.index.stream import Row
 from tracelens.parsers.stamps import SECOND, Dating, iso_time
 from tracelens.timeline.merge import Arrangement
+from tracelens.views.notebook import Note
+
+_GAP = 30 * SECOND
 
 
 class TimeMode(StrEnum):
@@ -45,7 +49,12 @@ class ClockFace:
         if ordered is None:
             return RowTime(None, "", "", False)
         zone = Zone() if self.mode is TimeMode.WRITTEN and own is not None else self.zone
-        shown = ordered if own is None else micros if self.mode is TimeMode.WRITTEN else own
+        if own is None:
+            shown = ordered
+        elif self.mode is TimeMode.WRITTEN:
+            shown = micros
+        else:
+            shown = own
         day, _, clock = zone.written(shown).partition(" ")
         if self.mode is TimeMode.RELATIVE:
             clock = _relative(ordered - self.origin)
@@ -54,6 +63,28 @@ class ClockFace:
             moment = stream.moment(stream.record_above(number))
             is_guess |= moment is None or moment.utc_offset is None
         return RowTime(ordered, day, clock if kind or number in stream.clock.timed_text_rows else "", is_guess)
+
+
+def gap_between(above: RowTime, below: RowTime) -> str | None:
+    """What to say between two rows: a new day, or a long pause."""
+    if above.instant is None:
+        return None
+    if below.instant is None:
+        return "no time"
+    if above.day != below.day and below.day:
+        return below.day
+    step = below.instant - above.instant
+    return f"+ {format_duration(step / SECOND)}" if step >= _GAP else None
+
+
+def relative_origin(notes: Iterable[Note], here: Row, arrangement: Arrangement, start: int) -> tuple[int, str]:
+    """The instant that relative times count from, and its name."""
+    for note in sorted(notes, key=lambda note: -note.saved):
+        if note.row and (instant := arrangement.instant_of(note.row)):
+            return instant, "the latest mark"
+    if instant := arrangement.instant_of(here):
+        return instant, "this row, as nothing is marked"
+    return start, "the start"
 
 
 def _relative(micros: int) -> str:

@@ -24,6 +24,11 @@ class FileInfo:
     assumed: tuple[str, ...]
     skipped: str | None
 
+    def has_words(self, words: str) -> bool:
+        """True if each is part of its name, format, host, daemon or state."""
+        own = f"{self.file} {self.format} {self.host} {self.daemon} {self.skipped and 'skipped'}".lower()
+        return all(word in own for word in words.lower().split())
+
 
 def describe_file(loaded: LoadedFile) -> FileInfo:
     records: Counter[str] = Counter()

@@ -4,8 +4,9 @@ import re
 
 import numpy as np
 
-from tracelens.bundle.content import Content, blocks
-from tracelens.errors import cause_of
+from tracelens.bundle.content import Content, MemoryContent, blocks
+from tracelens.bundle.files import BundleFile
+from tracelens.errors import TracelensError, cause_of
 from tracelens.parsers.text import decode
 from tracelens.progress import Progress, Reporter
 
@@ -91,6 +92,17 @@ class Original:
             )
         except OSError:
             return False
+
+
+def open_original(file: BundleFile, line: int | None, text: str, report: Reporter) -> tuple[Original, int, str]:
+    """Also gives what Original.find does for this line and text, or piece -1 without a line. Raises TracelensError."""
+    try:
+        original = Original(file.content or MemoryContent(b""), report)
+        if line is None:
+            return original, -1, ""
+        return original, *original.find(line, text)
+    except OSError as error:
+        raise TracelensError(f"{file.name}: {cause_of(error)}") from error
 
 
 def _whole_character(data: bytes, position: int) -> int:

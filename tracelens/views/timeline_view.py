@@ -7,6 +7,7 @@ import numpy as np
 
 from tracelens.diagnosis.analysis import Analysis
 from tracelens.diagnosis.finding import Finding
+from tracelens.diagnosis.stacks import Stack
 from tracelens.index.arrays import Column, Mask
 from tracelens.index.stream import Row
 from tracelens.options import Selection
@@ -33,6 +34,7 @@ class TimelineView:
     ) -> None:
         self.analysis, self.settings, self._scope = analysis, settings, scope
         self.findings, self.stacks = scope.findings, scope.stacks
+        self.axis = analysis.corpus.axis
         ids = analysis.corpus.ids
         self.stack_ids = np.array([ids.id_of(stack.row) for stack in self.stacks], np.int64)
         self.all_lanes = Lanes(ids, settings.grouping)
@@ -68,8 +70,19 @@ class TimelineView:
         return view_row(analysis.corpus, row, self.timeline.arrangement, analysis.stacks_by_row.get(row, ()))
 
     @property
+    def unfiltered_finding_count(self) -> int:
+        return len(self.analysis.findings)
+
+    @property
     def findings_outside(self) -> int:
-        return max(len(self.analysis.findings) - len(self.findings), 0)
+        return max(self.unfiltered_finding_count - len(self.findings), 0)
+
+    def stack_with_frame(self, row: Row, frame: int) -> Stack | None:
+        """The stack whose frame of this number is printed in this row, selected or not."""
+        for stack in self.analysis.stacks:
+            if stack.row.stream is row.stream and stack.frame_rows[frame:][:1] == (row.number,):
+                return stack
+        return None
 
     def is_context(self, row: Row) -> bool:
         """It is shown only for standing near a match."""

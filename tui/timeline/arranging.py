@@ -6,7 +6,7 @@ from tracelens.errors import TracelensError
 from tracelens.tui.keys import key
 from tracelens.tui.timeline.core import TimelineCore
 from tracelens.tui.timeline.lane_picker import LanePicker
-from tracelens.views.clock_faces import TimeMode
+from tracelens.views.clock_faces import TimeMode, relative_origin
 
 
 class Arranging:
@@ -29,22 +29,18 @@ class Arranging:
 
     def _origin(self) -> tuple[int, str]:
         screen = self._screen
-        marks = sorted(screen.investigation.notebook.notes, key=lambda note: -note.saved)
-        rows = [
-            *((note.row, "the latest mark") for note in marks),
-            (screen.here().row, "this row, as nothing is marked"),
-        ]
-        instants = ((row and screen.timeline_view.timeline.arrangement.instant_of(row), name) for row, name in rows)
-        return next(
-            ((instant, name) for instant, name in instants if instant), (screen.strip.activity.first, "the start")
-        )
+        notes, arrangement = screen.investigation.notebook.notes, screen.timeline_view.timeline.arrangement
+        return relative_origin(notes, screen.here().row, arrangement, screen.strip.activity.first)
 
     @key("times", "T", "times in one zone, as written, in UTC, or relative to the latest mark")
     def next_time_mode(self) -> None:
         lanes, modes = self._screen.lanes, list(TimeMode)
         mode, (origin, name) = modes[(modes.index(lanes.face.mode) + 1) % len(modes)], self._origin()
         lanes.face = replace(lanes.face, mode=mode, origin=origin)
-        self._screen.say(f"Times {mode}{f' to {name}' * (mode is TimeMode.RELATIVE)}.", "")
+        if mode is TimeMode.RELATIVE:
+            self._screen.say(f"Times {mode} to {name}.", "")
+        else:
+            self._screen.say(f"Times {mode}.", "")
 
     def _align_hint(self) -> str | None:
         return "align" if self._screen.investigation.has_skew else None

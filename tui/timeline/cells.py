@@ -6,11 +6,8 @@ from dataclasses import dataclass
 from rich.console import Console
 from rich.text import Span, Text
 
-from tracelens.index.moments import format_duration
-from tracelens.parsers.stamps import SECOND
-from tracelens.timeline.lanes import Lane
 from tracelens.tui import one_liners, styles
-from tracelens.views.clock_faces import RowTime
+from tracelens.views.names import Lane
 from tracelens.views.rows import RowView
 from tracelens.views.runs import RunSummary
 
@@ -18,7 +15,6 @@ TIME_WIDTH = 11
 EDGE_WIDTH = 6
 _LANE_WIDTH = 34  # the least that is worth reading, though two lanes always stand side by side
 _FOCUS_WEIGHT = 1.5
-_GAP = 30 * SECOND
 
 
 def lanes_that_fit(width: int) -> int:
@@ -72,19 +68,13 @@ class Columns:
         return self.line(day, dict(enumerate(titles)), time_style="bold")
 
 
-def gap_between(above: RowTime, below: RowTime) -> str | None:
-    if above.instant is None:
-        return None
-    if below.instant is None:
-        return "no time"
-    if above.day != below.day and below.day:
-        return below.day
-    step = below.instant - above.instant
-    return f"+ {format_duration(step / SECOND)}" if step >= _GAP else None
-
-
 def skipped_count(count: int) -> Text:
-    short = f"+{count}" if count < 10_000 else f"+{count // 1000}k" if count < 1_000_000 else f"+{count // 1_000_000}M"
+    if count < 10_000:
+        short = f"+{count}"
+    elif count < 1_000_000:
+        short = f"+{count // 1000}k"
+    else:
+        short = f"+{count // 1_000_000}M"
     return Text(short.rjust(EDGE_WIDTH - 1), styles.DIM)
 
 

@@ -3,10 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from tracelens.diagnosis.finding import Finding
 from tracelens.errors import TracelensError
-from tracelens.index.arrays import Integers
-from tracelens.index.stream import Row
 from tracelens.investigation import Investigation
 from tracelens.options import Selection
 from tracelens.tui.base_screen import BaseScreen
@@ -14,6 +11,7 @@ from tracelens.tui.timeline.lanes import LanesView
 from tracelens.tui.timeline.strip import ActivityStrip
 from tracelens.views.folded_rows import forget_blocks
 from tracelens.views.jump_targets import JumpTargets
+from tracelens.views.names import Finding, Integers, Row
 from tracelens.views.rows import RowView
 from tracelens.views.timeline_view import TimelineView, ViewSettings
 
@@ -56,8 +54,7 @@ class TimelineCore(BaseScreen):
 
     def go_to(self, row: Row) -> None:
         # It may come from a screen that was opened before the logs grew.
-        corpus = self.investigation.corpus
-        own = row if corpus.ids.has(row) else corpus.same_row(row)
+        own = self.investigation.own_row(row)
         position = self.timeline_view.position_of(own) if own else None
         everything = replace(self.settings, selection=self.widest_selection, hidden=frozenset())
         if position is not None:
@@ -98,7 +95,7 @@ class TimelineCore(BaseScreen):
         is_later = investigation is not self.investigation
 
         def carried(row: Row | None) -> Row | None:
-            return investigation.corpus.same_row(row) if row and is_later else row
+            return investigation.own_row(row) if row and is_later else row
 
         lanes, old = self.lanes, self.timeline_view.timeline
         row = self._last_row = carried(old[lanes.cursor] if len(old) else self._last_row)

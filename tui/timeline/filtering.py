@@ -4,20 +4,20 @@ from dataclasses import replace
 
 from tracelens.errors import TracelensError
 from tracelens.options import Selection
-from tracelens.query.filtering import condition_of_filter, narrowed
-from tracelens.storage.history import History
 from tracelens.tui.choice_screen import ChoiceScreen
 from tracelens.tui.keys import key
 from tracelens.tui.prompt import Prompt
 from tracelens.tui.timeline.core import TimelineCore
 from tracelens.views.filter_terms import terms_for
+from tracelens.views.filters import filter_with_term, with_filter
+from tracelens.views.prompts import history_of
 
 _CRIB = 'host:n[1-8] daemon: job: level>=warning signal: time:T..T "text" /re/ or not ( )'
 
 
 class Filtering:
     def __init__(self, screen: TimelineCore) -> None:
-        self._screen, self._history = screen, History("filter")
+        self._screen, self._history = screen, history_of("filter")
         self.earlier: list[Selection] = []
 
     @property
@@ -40,8 +40,7 @@ class Filtering:
         self._screen.change_settings(replace(self._screen.settings, selection=self.earlier.pop()))
 
     def _filter_by(self, text: str) -> None:
-        condition_of_filter(text)
-        self._select(replace(self._selection, where=text.strip() or None))
+        self._select(with_filter(self._selection, text))
 
     @key("filter", "f", "filter the rows; an empty filter shows all again", hint="filter")
     def ask(self) -> None:
@@ -52,7 +51,7 @@ class Filtering:
     @key("filter-out", "x", "hide rows like this one", "not ")
     def by_this_row(self, negation: str) -> None:
         def choose(number: int) -> None:
-            text = narrowed(self._selection.where or "", negation + terms[number])
+            text = filter_with_term(self._selection, negation + terms[number])
             self._history.add(text)
             self._filter_by(text)
 
@@ -80,12 +79,16 @@ class Filtering:
     def _job_here(self) -> str | None:
         """That of the row, or of the finding that the row is evidence for."""
         view, finding = self._screen.lanes.current, self._screen.finding
-        return (view and view.job) or (
-            finding.job if finding and view and view.row in self._screen.lanes.evidence else None
-        )
+        if view is None:
+            return None
+        if view.job:
+            return view.job
+        return finding.job if finding and view.row in self._screen.lanes.evidence else None
 
     def _job_hint(self) -> str | None:
-        return "all jobs" if self._selection.job else "this job" if self._job_here() else None
+        if self._selection.job:
+            return "all jobs"
+        return "this job" if self._job_here() else None
 
     @key("job", "J", "only this row's job, on every host; again for all", hint=_job_hint)
     def toggle_job(self) -> None:

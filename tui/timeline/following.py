@@ -2,7 +2,6 @@
 
 import time
 
-from tracelens.bundle.pacing import pause_after
 from tracelens.errors import TracelensError
 from tracelens.investigation import Investigation
 from tracelens.progress import Reporter
@@ -28,7 +27,7 @@ def follow(screen: TimelineCore, pause: float = 0.5) -> None:
                 screen.say(reading)
             elif reading:
                 _take(screen, *reading, old_warnings)
-            follow(screen, pause_after(time.monotonic() - started, reading is not None))
+            follow(screen, investigation.pause_before_refresh(time.monotonic() - started, reading is not None))
 
         old_warnings = set(investigation.warnings)
         screen.background.start("follow", read, show, quiet=True)

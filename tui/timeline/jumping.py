@@ -2,22 +2,22 @@
 
 from collections.abc import Callable
 
-from tracelens.clocks.typed_times import parse_target
-from tracelens.diagnosis.finding import Evidence
 from tracelens.errors import TracelensError
 from tracelens.progress import Reporter
-from tracelens.storage.history import History
 from tracelens.tui.keys import key
 from tracelens.tui.prompt import Prompt
 from tracelens.tui.timeline.core import TimelineCore
 from tracelens.views.jump_targets import JumpTargets
+from tracelens.views.names import Evidence
+from tracelens.views.prompts import history_of
+from tracelens.views.time_jumps import position_of_time
 
 _Finder = Callable[[JumpTargets, int, int, Reporter], int | None]
 
 
 class Jumping:
     def __init__(self, screen: TimelineCore) -> None:
-        self._screen, self._history = screen, History("time")
+        self._screen, self._history = screen, history_of("time")
         self._chain: list[Evidence] = []
 
     def _finding_hint(self) -> str | None:
@@ -41,13 +41,12 @@ class Jumping:
         screen.ask(Prompt("go to time: ", self._to_time, crib=crib, history=self._history))
 
     def _to_time(self, text: str) -> None:
-        screen, timeline, activity = self._screen, self._screen.timeline_view.timeline, self._screen.strip.activity
-        here, zone = timeline.instant(screen.lanes.cursor) if len(timeline) else None, screen.lanes.face.zone
+        screen, lanes, activity = self._screen, self._screen.lanes, self._screen.strip.activity
         if text.strip() and activity.counts:
-            target = parse_target(text, activity.last if here is None else here, (activity.first, activity.last), zone)
-            screen.jump(min(timeline.position_at(target), activity.edges[-1] - 1), unfold=True)
-            if not activity.first <= target <= activity.last:
-                screen.say(f"The rows run from {zone.written(activity.first)} to {zone.written(activity.last)}.")
+            position, remark = position_of_time(text, screen.timeline_view, activity, lanes.cursor, lanes.face.zone)
+            screen.jump(position, unfold=True)
+            if remark:
+                screen.say(remark)
 
     @key("next-error", "e", "the next error or death", "error", JumpTargets.next_error, 1, hint="error")
     @key("previous-error", "E", "the previous one", "error", JumpTargets.next_error, -1)

@@ -1,6 +1,6 @@
 """Which lanes stand where, as the user pins, moves, zooms and scrolls them."""
 
-from tracelens.timeline.lanes import Lane
+from tracelens.views.names import Lane
 
 
 class LaneOrder:

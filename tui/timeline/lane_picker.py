@@ -1,29 +1,20 @@
 """A list of all lanes, to hide, pin, reorder, zoom and group them."""
 
-from contextlib import suppress
 from dataclasses import replace
 
 from rich.text import Text
 from textual.app import ComposeResult
 
 from tracelens.errors import TracelensError
-from tracelens.hostlists import HostFilter
-from tracelens.parsers.text import counted
-from tracelens.timeline.lanes import Grouping, Lane
 from tracelens.tui import styles
 from tracelens.tui.base_screen import BaseScreen
 from tracelens.tui.keys import key
 from tracelens.tui.lines import CursorList, title_line
 from tracelens.tui.prompt import Prompt
 from tracelens.tui.timeline.core import TimelineCore
-
-
-def _having(word: str, lanes: list[Lane]) -> list[Lane]:
-    with suppress(TracelensError):
-        if "[" in word or "*" in word or "," in word:
-            hosts = HostFilter([word])
-            return [lane for lane in lanes if lane.host in hosts]
-    return [lane for lane in lanes if word.lower() in f"{lane.host or ''} {lane.name}".lower()]
+from tracelens.views.lane_search import lanes_with
+from tracelens.views.names import Grouping, Lane
+from tracelens.views.text import counted
 
 
 class LanePicker(BaseScreen):
@@ -44,21 +35,25 @@ class LanePicker(BaseScreen):
         self._list_lanes(self._order.focus)
 
     def _list_lanes(self, current: Lane | None) -> None:
-        self._listed = self._all = self._order.in_order(self._all)
-        for word in self._words.split():
-            self._listed = _having(word, self._listed)
+        self._all = self._order.in_order(self._all)
+        self._listed = lanes_with(self._words, self._all)
         self._list.count = len(self._listed)
         self._list.cursor = self._listed.index(current) if current in self._listed else 0
         self.redraw()
 
     def _title(self) -> str:
         hidden = len(self._timeline.settings.hidden)
-        listed = f"{len(self._listed):,} with {self._words!r} of " * bool(self._words)
-        return f"{listed}{counted(len(self._all), 'lane')} by {self._grouping}" + f" · {hidden:,} hidden" * bool(hidden)
+        title = f"{counted(len(self._all), 'lane')} by {self._grouping}"
+        if self._words:
+            title = f"{len(self._listed):,} with {self._words!r} of {title}"
+        if hidden:
+            title += f" · {hidden:,} hidden"
+        return title
 
     def _draw_lane(self, number: int, width: int) -> list[Text]:
         lane = self._listed[number]
-        is_hidden, state = lane in self._timeline.settings.hidden, "pinned" * (lane in self._order.pinned)
+        is_hidden = lane in self._timeline.settings.hidden
+        state = "pinned" if lane in self._order.pinned else ""
         name = styles.literal(f" [{' ' if is_hidden else 'x'}] {lane}", styles.DIM if is_hidden else "")
         return [styles.spread(name, Text(f" {state} {counted(self._sizes[lane], 'row'):>16} "), min(width, 100))]
 

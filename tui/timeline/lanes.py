@@ -6,20 +6,18 @@ from itertools import islice
 from rich.text import Text
 
 from tracelens.errors import TracelensError
-from tracelens.index.arrays import Integers
-from tracelens.index.stream import Row
-from tracelens.parsers.text import counted
-from tracelens.timeline.lanes import Grouping, Lane
 from tracelens.tui import styles
 from tracelens.tui.keys import key
 from tracelens.tui.lines import Scroller
 from tracelens.tui.timeline import cells
 from tracelens.tui.timeline.cells import TIME_WIDTH, CellStyle, Columns
 from tracelens.tui.timeline.lane_order import LaneOrder
-from tracelens.views.clock_faces import ClockFace, RowTime
+from tracelens.views.clock_faces import ClockFace, RowTime, gap_between
 from tracelens.views.folded_rows import FoldedRows, Folding
+from tracelens.views.names import Grouping, Integers, Lane, Row
 from tracelens.views.rows import RowView
 from tracelens.views.runs import RunSummary
+from tracelens.views.text import counted
 from tracelens.views.timeline_view import TimelineView
 
 _WRAPPED_LINES = 8
@@ -47,7 +45,7 @@ class LanesView(Scroller):
     def __init__(self, timeline_view: TimelineView) -> None:
         super().__init__()
         self.timeline_view, self.order, self.folding = timeline_view, LaneOrder(), Folding()
-        self.face, self.cell_style = ClockFace(timeline_view.analysis.corpus.axis), CellStyle()
+        self.face, self.cell_style = ClockFace(timeline_view.axis), CellStyle()
         self.evidence: frozenset[Row] = frozenset()
         self.noted: dict[Row, str] = {}  # the symbol of each
         self.is_merged = False
@@ -133,7 +131,7 @@ class LanesView(Scroller):
         if first not in self._entries:
             time = self.face.time_of(self._row(first), arrangement)
             above = self._folded_rows.positions(first - 1, -1, 1).tolist()
-            gap = cells.gap_between(self.face.time_of(self._row(above[0]), arrangement), time) if above else None
+            gap = gap_between(self.face.time_of(self._row(above[0]), arrangement), time) if above else None
             self._entries[first] = _Entry(positions, time, gap, first - (above[0] if above else -1) - 1)
         return self._entries[first]
 

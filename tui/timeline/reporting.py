@@ -5,14 +5,14 @@ from collections.abc import Callable
 from pathlib import Path
 
 from tracelens.errors import TracelensError
-from tracelens.index.stream import Row
-from tracelens.parsers.text import counted
-from tracelens.progress import Progress, Reporter
+from tracelens.progress import Reporter
 from tracelens.tui.copying import after_asking_to_overwrite
 from tracelens.tui.keys import key
 from tracelens.tui.marks_screen import MarksScreen
 from tracelens.tui.prompt import Prompt
 from tracelens.tui.timeline.core import TimelineCore
+from tracelens.views.names import Row
+from tracelens.views.text import counted
 
 _REDACT = "--redact"
 
@@ -43,21 +43,16 @@ class Reporting:
         self._screen.ask(Prompt("write report: ", self._write, self._answer, crib, is_suggestion=True))
 
     def _write(self, answer: str) -> None:
-        from tracelens.report import writing
-
         screen, investigation, timeline_view = self._screen, self._screen.investigation, self._screen.timeline_view
         path, redact = Path(os.path.expanduser(answer.replace(_REDACT, "").strip())), _REDACT in answer
-        writing.format_of(path.absolute())
+        investigation.check_report_name(path)
         self._answer = answer
 
         def work(report: Reporter) -> None:
-            text = writing.report_text(investigation, timeline_view, path, redact)
-            report(Progress("Writing"))
-            writing.save(investigation, path, text)
+            investigation.write_report(timeline_view, path, redact, report)
 
         def done(_: None) -> None:
-            screen.say(
-                f"Wrote {path.absolute()}, {'redacted: read it before you send it' if redact else 'not redacted'}.", ""
-            )
+            state = "redacted: read it before you send it" if redact else "not redacted"
+            screen.say(f"Wrote {path.absolute()}, {state}.", "")
 
         after_asking_to_overwrite(screen, path, lambda: screen.background.start("report", work, done))

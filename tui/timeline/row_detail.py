@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from rich.console import Console
 from rich.text import Text
 
-from tracelens.diagnosis.finding import Finding
 from tracelens.tui import styles
+from tracelens.views.names import Finding
 from tracelens.views.notebook import Note
 from tracelens.views.rows import RowView
 from tracelens.views.runs import RunSummary

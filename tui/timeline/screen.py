@@ -1,17 +1,11 @@
 """The main screen: the headline, the activity strip, the lanes, and the row under the cursor in full."""
 
-from dataclasses import replace
-
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.events import Resize
 
-from tracelens.diagnosis.finding import finding_lines
 from tracelens.errors import TracelensError
-from tracelens.index.stream import Row
 from tracelens.investigation import Investigation
-from tracelens.parsers.text import counted
-from tracelens.query.filtering import condition_of
 from tracelens.tui import one_liners, styles
 from tracelens.tui.copying import Copying
 from tracelens.tui.files_screen import FilesScreen
@@ -32,7 +26,10 @@ from tracelens.tui.timeline.row_detail import RowDetail
 from tracelens.tui.timeline.searching import Searching
 from tracelens.views.clock_faces import TimeMode
 from tracelens.views.files import FileInfo
+from tracelens.views.filters import selection_text
+from tracelens.views.names import Row, finding_lines
 from tracelens.views.notebook import Note
+from tracelens.views.text import counted
 from tracelens.views.timeline_view import TimelineView
 
 _SAVE_SECONDS = 1.0
@@ -68,11 +65,11 @@ class TimelineScreen(TimelineCore):
     def on_mount(self) -> None:
         timeline_view, is_following = self.timeline_view, self.investigation.options.follow
         self.set_finding(next(iter(timeline_view.findings), None))
-        start = (
-            timeline_view.position_near(self.finding.place.row)
-            if self.finding
-            else (len(timeline_view.timeline) - 1) * is_following
-        )
+        start: int | None = 0
+        if self.finding:
+            start = timeline_view.position_near(self.finding.place.row)
+        elif is_following:
+            start = len(timeline_view.timeline) - 1
         restored = timeline_view.position_of(self._restored) if self._restored and not is_following else None
         self.lanes.show(timeline_view, max(start or 0, 0) if restored is None else restored, None)
         self._saved = self.lanes.current.row if self.lanes.current else None
@@ -85,8 +82,10 @@ class TimelineScreen(TimelineCore):
                 StackScreen(self.investigation, (self.finding and self.finding.stack) or timeline_view.stacks[0])
             )
         if warnings := self.investigation.warnings:
-            more = f" (and {len(warnings) - 1} more: {self.key_name('files')} lists the files)" * (len(warnings) > 1)
-            self.say(f"warning: {warnings[0]}{more}")
+            message = f"warning: {warnings[0]}"
+            if len(warnings) > 1:
+                message += f" (and {len(warnings) - 1} more: {self.key_name('files')} lists the files)"
+            self.say(message)
         self.call_after_refresh(self.look_for_errors)
         if is_following:
             follow(self)
@@ -123,8 +122,7 @@ class TimelineScreen(TimelineCore):
             hosts = {lane.host for lane in timeline_view.lanes if lane.host}
             counts = {"host": len(hosts), "lane": len(timeline_view.lanes), "event": timeline_view.event_count}
             facts = "".join(f" · {counted(count, noun)}" for noun, count in counts.items() if count or noun == "event")
-            options = [part.text.removeprefix("--") for part in condition_of(replace(selection, where=None)).parts]
-            self._title_for = timeline_view, facts, " ".join([*options, *filter(None, [selection.where])])
+            self._title_for = timeline_view, facts, selection_text(selection)
         return self._title_for[1:]
 
     def _draw_headline(self, width: int, _height: int) -> list[Text]:
@@ -149,7 +147,7 @@ class TimelineScreen(TimelineCore):
         name = styles.literal(styles.tail(self.investigation.name, room - len(facts)), styles.TITLE)
         return [
             styles.spread(Text.assemble(name, facts), right, width),
-            one_liners.headline(self.finding, len(timeline_view.analysis.findings)),
+            one_liners.headline(self.finding, timeline_view.unfiltered_finding_count),
         ]
 
     def _notes_here(self) -> list[Note]:
@@ -168,8 +166,10 @@ class TimelineScreen(TimelineCore):
     def _draw_detail(self, width: int, height: int) -> list[Text]:
         if self.timeline_view.why_empty is None:
             return self._row_detail().pane(self.key_name("open"), self.app.console, width, height)
-        way = f" {self.key_name('lanes')} opens the lane picker." * bool(self.timeline_view.lane_sizes)
-        why = styles.paragraph(self.timeline_view.why_empty + way).wrap(self.app.console, width)
+        reason = self.timeline_view.why_empty
+        if self.timeline_view.lane_sizes:
+            reason += f" {self.key_name('lanes')} opens the lane picker."
+        why = styles.paragraph(reason).wrap(self.app.console, width)
         return [styles.rule(Text("nothing to show"), width), *why]
 
     def _text_to_copy(self, whole: bool) -> str | None:
@@ -181,13 +181,13 @@ class TimelineScreen(TimelineCore):
 
     def _go_to_note(self, row: Row, frame: int | None) -> None:
         self.go_to(row)
-        for stack in self.timeline_view.analysis.stacks if frame is not None else ():
-            if stack.row.stream is row.stream and stack.frame_rows[frame or 0 :][:1] == (row.number,):
-                self.app.push_screen(StackScreen(self.investigation, stack, frame))
-                return
+        if frame is not None and (stack := self.timeline_view.stack_with_frame(row, frame)):
+            self.app.push_screen(StackScreen(self.investigation, stack, frame))
 
     def _open_hint(self) -> str | None:
-        return None if self.lanes.current is None else "stack" if self.lanes.current.stacks else "record"
+        if self.lanes.current is None:
+            return None
+        return "stack" if self.lanes.current.stacks else "record"
 
     @key("open", "enter", "open the row's stack, or the whole record", hint=_open_hint)
     def open_row(self) -> None:
@@ -208,7 +208,7 @@ class TimelineScreen(TimelineCore):
 
         findings = self.timeline_view.findings
         if self.finding is None:
-            raise TracelensError(one_liners.headline(None, len(self.timeline_view.analysis.findings)).plain)
+            raise TracelensError(one_liners.headline(None, self.timeline_view.unfiltered_finding_count).plain)
         self.app.push_screen(FindingsScreen(findings, findings.index(self.finding), go))
 
     @key("original", "o", "the file as it was given, at this row", hint="original")
@@ -227,7 +227,9 @@ class TimelineScreen(TimelineCore):
 
     @property
     def way_back(self) -> str:
-        return "unzoom" if self.lanes.order.is_zoomed else "unfilter" if self._filtering.earlier else "quit"
+        if self.lanes.order.is_zoomed:
+            return "unzoom"
+        return "unfilter" if self._filtering.earlier else "quit"
 
     def back(self) -> None:
         if self.lanes.order.is_zoomed:

@@ -4,21 +4,20 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from tracelens.errors import TracelensError
-from tracelens.index.arrays import Integers
-from tracelens.index.stream import Row
-from tracelens.scan.search import Search
-from tracelens.storage.history import History
 from tracelens.tui.keys import key
 from tracelens.tui.prompt import Prompt
 from tracelens.tui.timeline.core import TimelineCore
-from tracelens.views.jump_targets import beyond
+from tracelens.views.matches import Matches, search_for
+from tracelens.views.names import Integers, Search
+from tracelens.views.prompts import history_of
+from tracelens.views.timeline_view import ViewSettings
 
 
 class Searching:
     def __init__(self, screen: TimelineCore) -> None:
-        self._screen, self._history = screen, History("search")
+        self._screen, self._history = screen, history_of("search")
         self.search: Search | None = None
-        self._matches: Integers | None = None  # None until they are all known
+        self._matches: Matches | None = None  # None until they are all known
         self._when_counted: Callable[[], None] | None = None
         screen.on_new_timeline.append(lambda: self._count(quiet=True))
 
@@ -26,12 +25,7 @@ class Searching:
     def status(self) -> str:
         if self.search is None or self._matches is None:
             return "counting…" if self._screen.background.is_running("count") else ""
-        at = int(self._matches.searchsorted(self._screen.lanes.cursor))
-        if at < len(self._matches) and self._matches[at] == self._screen.lanes.cursor:
-            return f"{at + 1:,} of {len(self._matches):,}"
-        return (
-            f"{len(self._matches):,} rows" if len(self._matches) > 1 else "1 row" if len(self._matches) else "no match"
-        )
+        return self._matches.status(self._screen.lanes.cursor)
 
     def use(self, search: Search | None) -> None:
         lanes = self._screen.lanes
@@ -40,8 +34,9 @@ class Searching:
         self._screen.background.cancel("count", "jump")
 
     def _count(self, quiet: bool = False) -> None:
-        def counted(matches: Integers) -> None:
-            self._matches, waiting, self._when_counted = matches, self._when_counted, None
+        def counted(positions: Integers) -> None:
+            self._matches = Matches(positions)
+            waiting, self._when_counted = self._when_counted, None
             if waiting:
                 waiting()
             self._screen.redraw()
@@ -58,15 +53,15 @@ class Searching:
 
         def among_all() -> None:
             if self._matches is None or not len(self._matches):
-                within = " that the filter and the lanes leave" * (
-                    screen.timeline_view.settings != type(screen.timeline_view.settings)()
-                )
+                within = ""
+                if screen.timeline_view.settings != ViewSettings():
+                    within = " that the filter and the lanes leave"
                 screen.say(f"Nothing matches /{search and search.pattern}/ in the rows{within}.")
-            elif (position := next(beyond(self._matches, start - step, step), None)) is None:
-                go(int(self._matches[0 if step > 0 else -1]))
+                return
+            position, went_round = self._matches.next_from(start, step)
+            go(position)
+            if went_round:
                 screen.say("The search went round the end.", "")
-            else:
-                go(position)
 
         def nearby(position: int | None) -> None:
             self._when_counted = among_all if position is None else None
@@ -92,15 +87,14 @@ class Searching:
 
         def back_to_origin() -> None:
             lanes.folding.exceptions = set(folds)
-            corpus = screen.investigation.corpus
-            row: Row | None = origin if corpus.ids.has(origin) else corpus.same_row(origin)
+            row = screen.investigation.own_row(origin)
             if row and (position := screen.timeline_view.position_near(row)) is not None:
                 lanes.jump(position)
 
         def changed(pattern: str) -> None:
             back_to_origin()
             try:
-                self.use(Search(pattern) if pattern else None)
+                self.use(search_for(pattern))
             except TracelensError:
                 self.use(None)  # it may be only half typed
             self._find(lanes.cursor, 1, lambda position: lanes.jump(position, unfold=True))
@@ -110,8 +104,10 @@ class Searching:
                 self.use(earlier)
                 self.next_match(1)
                 return
-            Search(pattern)
-            screen.behind, screen.ahead = [*screen.behind, *filter(screen.investigation.corpus.ids.has, [origin])], []
+            search_for(pattern)  # a wrong pattern raises, which keeps the prompt open
+            if screen.investigation.has_row(origin):
+                screen.behind.append(origin)
+            screen.ahead = []
             if self._matches is not None and not len(self._matches):
                 self._find(lanes.cursor, 1, screen.jump)
 

@@ -4,11 +4,9 @@ import math
 
 from rich.text import Text
 
-from tracelens.index.arrays import Integers
-from tracelens.index.moments import Zone
-from tracelens.parsers.stamps import DAY, HOUR
 from tracelens.tui import styles
 from tracelens.views.activity import Activity
+from tracelens.views.names import Integers, Zone
 from tracelens.views.timeline_view import TimelineView
 
 _BARS = "▁▂▃▄▅▆▇"
@@ -17,23 +15,15 @@ _BARS = "▁▂▃▄▅▆▇"
 class ActivityStrip:
     def __init__(self, timeline_view: TimelineView, zone: Zone, width: int) -> None:
         self.made_for = timeline_view, zone, width
-        whole = Activity(timeline_view, 1)
-        span = whole.last - whole.first
-        part = (
-            slice(0, 10)
-            if span > 90 * DAY
-            else slice(5, 16)
-            if span > DAY // 2
-            else slice(11, 16 if span > HOUR else 19)
-        )
-        self._labels = [zone.written(instant)[part] for instant in (whole.first, whole.last)]
+        self._labels = Activity(timeline_view, 1).end_labels(zone)
         self._room = max(width - 2 * len(self._labels[0]) - 2, 1)
         self.activity = Activity(timeline_view, self._room)
 
     def line(self, cursor: int, errors: Integers | None) -> Text:
         activity = self.activity
         if not activity.counts:
-            return Text("no row has a date" * bool(len(self.made_for[0].timeline)), styles.DIM)
+            has_rows = len(self.made_for[0].timeline) > 0
+            return Text("no row has a date" if has_rows else "", styles.DIM)
         if activity.last == activity.first:
             return Text(f"all dated rows are at {self._labels[0]}", styles.DIM)
         with_errors = activity.slices_with(errors) if errors is not None else set()
@@ -43,7 +33,11 @@ class ActivityStrip:
             # By the root, or one burst would flatten all the rest.
             bar = _BARS[math.ceil(math.sqrt(count / most) * len(_BARS)) - 1] if count else " "
             cells = self._room * (number + 1) // slices - self._room * number // slices
-            symbol = "✖" if number in activity.findings else "!" if number in with_errors else bar
+            symbol = bar
+            if number in activity.findings:
+                symbol = "✖"
+            elif number in with_errors:
+                symbol = "!"
             if number == here:
                 line.append(symbol if symbol != bar else "^", "bold reverse")
             else:

@@ -1,0 +1,24 @@
+"""The filter as it is typed, extended and shown."""
+
+from dataclasses import replace
+
+from tracelens.options import Selection
+from tracelens.query.filtering import condition_of, condition_of_filter, narrowed
+
+
+def with_filter(selection: Selection, text: str) -> Selection:
+    """An empty text takes the filter away. Raises FilterError."""
+    condition_of_filter(text)
+    return replace(selection, where=text.strip() or None)
+
+
+def filter_with_term(selection: Selection, term: str) -> str:
+    return narrowed(selection.where or "", term)
+
+
+def selection_text(selection: Selection) -> str:
+    """The selecting options without their dashes, and then the filter."""
+    parts = [part.text.removeprefix("--") for part in condition_of(replace(selection, where=None)).parts]
+    if selection.where:
+        parts.append(selection.where)
+    return " ".join(parts)

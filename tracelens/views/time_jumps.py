@@ -1,0 +1,21 @@
+"""Where on the timeline a typed time leads."""
+
+from tracelens.clocks.typed_times import parse_target
+from tracelens.index.moments import Zone
+from tracelens.views.activity import Activity
+from tracelens.views.timeline_view import TimelineView
+
+
+def position_of_time(
+    text: str, timeline_view: TimelineView, activity: Activity, cursor: int, zone: Zone
+) -> tuple[int, str | None]:
+    """The position, and a remark if the time lies outside the rows. Some row must be dated. Raises TracelensError."""
+    timeline = timeline_view.timeline
+    here = timeline.instant(cursor)
+    if here is None:
+        here = activity.last
+    target = parse_target(text, here, (activity.first, activity.last), zone)
+    position = min(timeline.position_at(target), activity.edges[-1] - 1)
+    if activity.first <= target <= activity.last:
+        return position, None
+    return position, f"The rows run from {zone.written(activity.first)} to {zone.written(activity.last)}."
