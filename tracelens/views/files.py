@@ -24,6 +24,11 @@ class FileInfo:
     assumed: tuple[str, ...]
     skipped: str | None
 
+    def has_words(self, words: str) -> bool:
+        """True if each is part of its name, format, host, daemon or state."""
+        own = f"{self.file} {self.format} {self.host} {self.daemon} {self.skipped and 'skipped'}".lower()
+        return all(word in own for word in words.lower().split())
+
 
 def describe_file(loaded: LoadedFile) -> FileInfo:
     records: Counter[str] = Counter()
@@ -55,7 +60,7 @@ def describe_file(loaded: LoadedFile) -> FileInfo:
 
 
 def _ends(stream: Stream) -> list[Moment]:
-    rows = np.flatnonzero(stream.rows_dated(Dating.FULL))
-    micros = stream.index.micros[rows]
+    rows = np.flatnonzero(stream.clock.rows_dated(Dating.FULL))
+    micros = stream.clock.column[rows]
     events = [stream.event(int(rows[pick(micros)])) for pick in (np.argmin, np.argmax)] if len(rows) else []
     return [event.time for event in events if event and event.time]

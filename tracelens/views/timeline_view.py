@@ -7,6 +7,7 @@ import numpy as np
 
 from tracelens.diagnosis.analysis import Analysis
 from tracelens.diagnosis.finding import Finding
+from tracelens.diagnosis.stacks import Stack
 from tracelens.index.arrays import Column, Mask
 from tracelens.index.stream import Row
 from tracelens.options import Selection
@@ -26,21 +27,22 @@ class ViewSettings:
 
 
 class TimelineView:
-    """Making one does all the slow work, so that a worker thread can."""
+    """The rows and lanes that some settings leave. The constructor does all the slow work, so call it on a worker."""
 
     def __init__(
-        self, analysis: Analysis, scope: Scope, view: ViewSettings, arrangement: Arrangement, order: Column
+        self, analysis: Analysis, scope: Scope, settings: ViewSettings, arrangement: Arrangement, order: Column
     ) -> None:
-        self.analysis, self.view, self._scope = analysis, view, scope
+        self.analysis, self.settings, self._scope = analysis, settings, scope
         self.findings, self.stacks = scope.findings, scope.stacks
+        self.axis = analysis.corpus.axis
         ids = analysis.corpus.ids
         self.stack_ids = np.array([ids.id_of(stack.row) for stack in self.stacks], np.int64)
-        self.all_lanes = Lanes(ids, view.grouping)
+        self.all_lanes = Lanes(ids, settings.grouping)
         visible, lane_column = self._rows_with_stacks_folded(), self.all_lanes.column()
         self.lane_sizes = self.all_lanes.sizes(visible)  # hidden ones too
-        self.lanes = [lane for lane in self.lane_sizes if lane not in view.hidden]
-        if view.hidden:
-            is_shown = np.array([lane not in view.hidden for lane in self.all_lanes.numbers])
+        self.lanes = [lane for lane in self.lane_sizes if lane not in settings.hidden]
+        if settings.hidden:
+            is_shown = np.array([lane not in settings.hidden for lane in self.all_lanes.numbers])
             for part in chunks(len(ids)):
                 visible[part] &= is_shown.take(lane_column[part])
         self.event_count = sum(int(np.count_nonzero((s.index.kinds != 0) & visible[ids.span(s)])) for s in ids.streams)
@@ -68,15 +70,26 @@ class TimelineView:
         return view_row(analysis.corpus, row, self.timeline.arrangement, analysis.stacks_by_row.get(row, ()))
 
     @property
+    def unfiltered_finding_count(self) -> int:
+        return len(self.analysis.findings)
+
+    @property
     def findings_outside(self) -> int:
-        return max(len(self.analysis.findings) - len(self.findings), 0)
+        return max(self.unfiltered_finding_count - len(self.findings), 0)
+
+    def stack_with_frame(self, row: Row, frame: int) -> Stack | None:
+        """The stack whose frame of this number is printed in this row, selected or not."""
+        for stack in self.analysis.stacks:
+            if stack.row.stream is row.stream and stack.frame_rows[frame:][:1] == (row.number,):
+                return stack
+        return None
 
     def is_context(self, row: Row) -> bool:
         """It is shown only for standing near a match."""
         matching = self._scope.matching
         return (
             matching is not None
-            and self.view.selection.context > 0
+            and self.settings.selection.context > 0
             and not matching[self.analysis.corpus.ids.id_of(row)]
         )
 

@@ -1,29 +1,20 @@
 """A list of all lanes, to hide, pin, reorder, zoom and group them."""
 
-from contextlib import suppress
 from dataclasses import replace
 
 from rich.text import Text
 from textual.app import ComposeResult
 
 from tracelens.errors import TracelensError
-from tracelens.hostlists import HostFilter
-from tracelens.parsers.text import counted
-from tracelens.timeline.lanes import Grouping, Lane
 from tracelens.tui import styles
 from tracelens.tui.base_screen import BaseScreen
 from tracelens.tui.keys import key
 from tracelens.tui.lines import CursorList, title_line
 from tracelens.tui.prompt import Prompt
 from tracelens.tui.timeline.core import TimelineCore
-
-
-def _having(word: str, lanes: list[Lane]) -> list[Lane]:
-    with suppress(TracelensError):
-        if "[" in word or "*" in word or "," in word:
-            hosts = HostFilter([word])
-            return [lane for lane in lanes if lane.host in hosts]
-    return [lane for lane in lanes if word.lower() in f"{lane.host or ''} {lane.name}".lower()]
+from tracelens.views.lane_search import lanes_with
+from tracelens.views.names import Grouping, Lane
+from tracelens.views.text import counted
 
 
 class LanePicker(BaseScreen):
@@ -39,26 +30,30 @@ class LanePicker(BaseScreen):
 
     def _take_lanes(self) -> None:
         timeline_view = self._timeline.timeline_view
-        self._sizes, self._grouping = timeline_view.lane_sizes, timeline_view.view.grouping
-        self._all = [*self._order.lanes, *(lane for lane in self._sizes if lane in timeline_view.view.hidden)]
+        self._sizes, self._grouping = timeline_view.lane_sizes, timeline_view.settings.grouping
+        self._all = [*self._order.lanes, *(lane for lane in self._sizes if lane in timeline_view.settings.hidden)]
         self._list_lanes(self._order.focus)
 
     def _list_lanes(self, current: Lane | None) -> None:
-        self._listed = self._all = self._order.in_order(self._all)
-        for word in self._words.split():
-            self._listed = _having(word, self._listed)
+        self._all = self._order.in_order(self._all)
+        self._listed = lanes_with(self._words, self._all)
         self._list.count = len(self._listed)
         self._list.cursor = self._listed.index(current) if current in self._listed else 0
         self.redraw()
 
     def _title(self) -> str:
-        hidden = len(self._timeline.view.hidden)
-        listed = f"{len(self._listed):,} with {self._words!r} of " * bool(self._words)
-        return f"{listed}{counted(len(self._all), 'lane')} by {self._grouping}" + f" · {hidden:,} hidden" * bool(hidden)
+        hidden = len(self._timeline.settings.hidden)
+        title = f"{counted(len(self._all), 'lane')} by {self._grouping}"
+        if self._words:
+            title = f"{len(self._listed):,} with {self._words!r} of {title}"
+        if hidden:
+            title += f" · {hidden:,} hidden"
+        return title
 
     def _draw_lane(self, number: int, width: int) -> list[Text]:
         lane = self._listed[number]
-        is_hidden, state = lane in self._timeline.view.hidden, "pinned" * (lane in self._order.pinned)
+        is_hidden = lane in self._timeline.settings.hidden
+        state = "pinned" if lane in self._order.pinned else ""
         name = styles.literal(f" [{' ' if is_hidden else 'x'}] {lane}", styles.DIM if is_hidden else "")
         return [styles.spread(name, Text(f" {state} {counted(self._sizes[lane], 'row'):>16} "), min(width, 100))]
 
@@ -68,11 +63,11 @@ class LanePicker(BaseScreen):
         return self._listed[self._list.cursor]
 
     def _hide(self, hidden: set[Lane]) -> None:
-        self._timeline.change_view(replace(self._timeline.view, hidden=frozenset(hidden)))
+        self._timeline.change_settings(replace(self._timeline.settings, hidden=frozenset(hidden)))
 
     @key("toggle-lane", "space,x", "hide the lane, or show it", hint="hide/show")
     def toggle_lane(self) -> None:
-        self._hide({*self._timeline.view.hidden} ^ {self._current()})
+        self._hide({*self._timeline.settings.hidden} ^ {self._current()})
         self._list.step(1)
 
     @key("narrow-lanes", "/", "list only the lanes with these words or hosts: node[01-08] slurmd", hint="narrow")
@@ -90,7 +85,7 @@ class LanePicker(BaseScreen):
 
     @key("all-lanes", "a", "show all the listed lanes; if they are shown, hide them", hint="all")
     def toggle_listed(self) -> None:
-        hidden, listed = {*self._timeline.view.hidden}, set(self._listed)
+        hidden, listed = {*self._timeline.settings.hidden}, set(self._listed)
         self._hide(hidden - listed if hidden & listed else hidden | listed)
 
     @key("pin-lane", "p", "keep the lane on the screen, or let it go", hint="pin")
@@ -101,8 +96,8 @@ class LanePicker(BaseScreen):
     @key("group-lanes", "tab", "group by host and daemon, by host, by daemon or by file", hint="group")
     def regroup(self) -> None:
         timeline, groupings = self._timeline, list(Grouping)
-        grouping = groupings[(groupings.index(timeline.view.grouping) + 1) % len(groupings)]
-        timeline.change_view(replace(timeline.view, grouping=grouping, hidden=frozenset()), self._take_lanes)
+        grouping = groupings[(groupings.index(timeline.settings.grouping) + 1) % len(groupings)]
+        timeline.change_settings(replace(timeline.settings, grouping=grouping, hidden=frozenset()), self._take_lanes)
 
     @key("lane-up", "K,shift+up", "move the lane up, which is to the left", -1, hint="up")
     @key("lane-down", "J,shift+down", "move it down", 1, hint="down")
@@ -128,4 +123,4 @@ class LanePicker(BaseScreen):
                 timeline.redraw()
 
         self.back()
-        timeline.change_view(replace(timeline.view, hidden=timeline.view.hidden - {lane}), go)
+        timeline.change_settings(replace(timeline.settings, hidden=timeline.settings.hidden - {lane}), go)
