@@ -79,6 +79,9 @@ def label_of_family(line: str, family: str | None) -> Label | None:
 
 
 def rank_in_label(line: str) -> int | None:
+    # A shell's job number looks like a label, but is padded.
+    if re.match(r"\[\d+\]  ", line):
+        return None
     return next((label.rank for label in labels_at_start(line) if label.rank is not None), None)
 
 

@@ -9,7 +9,7 @@ PRINTOUT_REACH = 8 << 10
 
 @dataclass(frozen=True, slots=True)
 class Printout:
-    """The regexes' named groups are `job`, `task`, `host`, `other_host`, `pid`, `program`, `owner`, `job_name` and `when`."""
+    """The regexes' groups: `job`, `task`, `host`, `other_host`, `pid`, `program`, `owner`, `job_name` and `when`."""
 
     opening: str
     fields: tuple[str, ...]

@@ -219,10 +219,7 @@ class Signature:
         # The sender and the fault address share their bytes in siginfo_t; si_code says which of them is real.
         if (si_code := integer(values.get("si_code"))) is not None:
             values.pop("sender" if si_code > 0 else "address", None)
-        if ending:
-            explanation = ending.explanation
-        else:
-            explanation = " ".join(fault_details(signal.name if signal else None, values))
+        details = " ".join(fault_details(signal.name if signal else None, values))
         return Match(
             self,
             found.start(),
@@ -236,7 +233,7 @@ class Signature:
             host=values.get("host") or values.get("hosts"),
             exit_code=ending.exit_code if ending else None,
             is_failure=bool(ending and ending.exit_code and not ending.is_routine),
-            explanation=explanation or None,
+            explanation=ending.explanation if ending else details or None,
             values=values,
         )
 
@@ -255,7 +252,13 @@ _LINE_REACH = 200
 def _whole_lines(found: re.Match[str]) -> str:
     text, start, end = found.string, found.start(), found.end()
     before = text[max(start - _LINE_REACH, 0) : start].rpartition("\n")[2]
-    return before + found[0] + text[end : end + _LINE_REACH].partition("\n")[0]
+    after = text[end : end + _LINE_REACH].partition("\n")[0]
+    # Half a name, or a secret without the word before it, would no longer be known as one.
+    if len(before) == _LINE_REACH:
+        before = "…" + before.split(" ", 2)[-1]
+    if len(after) == _LINE_REACH:
+        after = after.rpartition(" ")[0] + "…"
+    return before + found[0] + after
 
 
 def integer(text: str | None) -> int | None:

@@ -46,6 +46,7 @@ class System:
     job_banners: Mapping[str, str] = field(default_factory=dict)  # daemon that serves one job -> the words that name it
     exit_words: str | None = None  # in the last record that one of its daemons writes
     folders: str | None = None  # regex on the names of its folders, which are no host names
+    log_names: str | None = None  # regex on the names of its logs, to which a host's name may be added
 
     job_advice: Mapping[FailureType, str] = field(default_factory=dict)  # what to check next for one of its jobs
     daemon_advice: Mapping[FailureType, str] = field(default_factory=dict)  # and for one of its daemons

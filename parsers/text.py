@@ -1,6 +1,5 @@
 """Characters: decoding bytes, and dropping or showing the ones that cannot be seen."""
 
-import codecs
 import re
 from functools import lru_cache
 
@@ -20,15 +19,6 @@ _VISIBLE = (
     | {code: f"\\u{code:04x}" for code in (*range(0x2028, 0x202F), *range(0x2066, 0x206A), *range(0xD800, 0xE000))}
     | {code: f"\\x{code - 0xDC00:02x}" for code in range(0xDC80, 0xDD00)}
 )
-
-
-def _as_latin_1(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("latin-1"), error.end
-
-
-# For the keys that tui/terminal.py reads, which arrive a byte at a time. Files do not use it.
-codecs.register_error("tracelens-latin-1", _as_latin_1)
 
 
 @lru_cache(maxsize=4096)

@@ -1,28 +1,6 @@
 import pytest
 from helpers import pick
-
-
-def slurm(*records):
-    return "".join(f"[2024-01-02T{record}\n".replace(" ", "] ", 1) for record in records)
-
-
-def condor(*records):
-    return "".join(f"01/02/24 {record}\n" for record in records)
-
-
-def syslog(*records):
-    return "".join(f"2024-01-02T{record}\n".replace(" ", "+00:00 ", 1) for record in records)
-
-
-def pbs(daemon, *records):
-    return "".join(f"01/02/2024 {record}\n".replace("|", f";0008;{daemon};Job;") for record in records)
-
-
-def gdb(*functions, signal="SIGSEGV"):
-    header = f"Program received signal {signal}, Fault.\n" if signal else ""
-    return header + "".join(
-        f"#{number}  0x{0x400100 + number:016x} in {name} ()\n" for number, name in enumerate(functions)
-    )
+from logs import condor, gdb, pbs, slurm, syslog
 
 
 def places(finding):
@@ -64,12 +42,12 @@ def whys(finding):
         (slurm("03:00:00 error: Munge decode failed: Rewound credential"), "clock-skew", None),
     ],
 )
-def test_each_kind_comes_with_evidence_gaps_and_next_steps(listing, text, kind, job):
+def test_each_kind_starts_with_its_logged_line(listing, text, kind, job):
     (finding,) = listing("findings", text)
     assert (finding["kind"], finding["job"]) == (kind, job)
     assert finding["evidence"][0]["line"] == 1
-    assert finding["unknown"]
-    assert finding["next"]
+    assert " ".join(text.split()).startswith(finding["evidence"][0]["text"][:30])
+    assert finding["evidence"][0]["why"]
 
 
 def test_an_oom_kill_told_by_three_logs_is_one_finding_with_the_cause_first(listing, samples):
@@ -78,8 +56,8 @@ def test_an_oom_kill_told_by_three_logs_is_one_finding_with_the_cause_first(list
         ("out-of-memory", "assemble", 48230, "5512", "node07")
     ]
     assert places(finding)[:5] == [
-        "node07/messages:4",
         "node07/messages:5",
+        "node07/messages:4",
         "node07/slurmd.log:5",
         "head01/slurmctld.log:5",
         "node07/slurmd.log:4",
@@ -217,7 +195,7 @@ def test_the_same_crash_on_many_hosts_is_one_finding(listing):
 def test_thousands_of_alike_incidents_are_grouped_and_each_job_can_still_be_asked_for(listing):
     files = {"slurmctld.log": slurm(*(f"03:00:00 Time limit exhausted for JobId={job}" for job in range(1, 2001)))}
     (finding,) = listing("findings", files)
-    assert (finding["count"], finding["job"], len(finding["jobs"])) == (2000, None, 2000)
+    assert (finding["count"], finding["job"], len(finding["jobs"])) == (2000, "1", 2000)
     assert len(finding["evidence"]) < 10
     assert pick(listing("findings", files, "--job", "1500"), "job", "line") == [("1500", 1500)]
 

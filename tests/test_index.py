@@ -131,6 +131,7 @@ def test_merging_by_windows_equals_one_stable_sort(bundle, monkeypatch, seed):
 
 def test_every_match_of_a_trigger_holds_one_of_its_words():
     catalog = Catalog()
-    for rule in catalog.signatures:
-        assert rule in catalog.rules_triggered(rule.sample), rule.trigger
+    for signature in catalog.signatures:
+        for sample in signature.samples:
+            assert signature in catalog.signatures_triggered(sample.text), signature.id
     assert needed_words(r"ab?cd(?:xyz|w)\.e|[q|]+ \d\(r") == ("cd", "(r")

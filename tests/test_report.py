@@ -47,7 +47,7 @@ def test_a_report_has_the_findings_evidence_source_and_notes(samples, report, su
     write_note(Investigation([demo / "bundle"]), 0, "my own words")
     text = rendered(report(demo / "bundle", suffix, "--source", demo / "src"), suffix).text
     for expected in (
-        "CRASH: heat 239 of job 2 on node02 died of SIGSEGV in pack_row",
+        "CRASH: heat 239 (rank 3) of job 2 on node02 died of SIGSEGV in pack_row",
         "node02/heat-core.txt:27",
         "my own words",
         "node01 slurmstepd",

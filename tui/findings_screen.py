@@ -41,42 +41,41 @@ class FindingsScreen(BaseScreen):
     def redraw(self) -> None:
         if (finding := self._finding) is not self._shown:
             self._shown = finding
-            self._explanation.reset(1 + len(finding.evidence) + len(finding.unknown) + len(finding.next), cursor=1)
+            self._explanation.reset(1 + len(finding.evidence) + len(finding.conclusions), cursor=1)
         super().redraw()
 
     def _draw_finding(self, number: int, _width: int) -> list[Text]:
         return [one_liners.headline(self._findings[number])]
 
     def _draw_rule(self, width: int, _height: int) -> list[Text]:
+        facts = [f"finding {self._list.cursor + 1} of {len(self._findings)}", *self._finding.facts]
+        return [styles.rule(styles.fitted(Text(" · ".join(facts)), max(width - 4, 1)), width)]
+
+    def _part(self, number: int) -> tuple[str, list[Text]]:
+        """Its label and its paragraphs: the title, then each piece of evidence, then each conclusion."""
         finding = self._finding
-        time = finding.time.isoformat().replace("T", " ") if finding.time else "time unknown"
-        return [
-            styles.rule(
-                Text(f"finding {self._list.cursor + 1} of {len(self._findings)} · {finding.confidence} · {time}"), width
-            )
-        ]
+        if number == 0:
+            return "", [one_liners.headline(finding)]
+        if number > len(finding.evidence):
+            label, sentence = finding.conclusions[number - 1 - len(finding.evidence)]
+            return f"{label:8}", [styles.paragraph(sentence)]
+        piece = finding.evidence[number - 1]
+        paragraphs = [Text.assemble(styles.paragraph(piece.text), styles.paragraph(f"  {piece.place}", styles.PLACE))]
+        if piece.remark:
+            paragraphs.append(styles.paragraph(piece.remark, styles.SIGNAL))
+        return f"{number:>3} ", paragraphs
 
     def _draw_part(self, number: int, width: int) -> list[Text]:
-        finding = self._finding
-        parts = [("", one_liners.headline(finding))]
-        for step, piece in enumerate(finding.evidence, 1):
-            place = styles.paragraph(f"  {piece.file}:{piece.line}", styles.PLACE)
-            parts.append((f"{step:>3} ", Text.assemble(styles.paragraph(piece.why), place)))
-        for label, sentences in (("unknown ", finding.unknown), ("next    ", finding.next)):
-            parts += ((label, styles.paragraph(sentence)) for sentence in sentences)
-        label, text = parts[number]
-        lines = text.wrap(self.app.console, max(width - len(label), 10))
-        return [
-            Text.assemble((label if not at else " " * len(label), styles.NOTICE), line) for at, line in enumerate(lines)
-        ]
+        label, paragraphs = self._part(number)
+        lines = [line for text in paragraphs for line in text.wrap(self.app.console, max(width - len(label), 10))]
+        labels = [label, *[" " * len(label)] * (len(lines) - 1)]
+        return [Text.assemble((label, styles.NOTICE), line) for label, line in zip(labels, lines, strict=False)]
 
     def _text_to_copy(self, whole: bool) -> str:
-        lines = list(finding_lines(self._finding))
-        return (
-            "\n".join(lines)
-            if whole
-            else [lines[0], *lines[2:]][self._explanation.cursor * self._explanation.has_keys].strip()
-        )
+        if whole:
+            return "\n".join(finding_lines(self._finding))
+        _, paragraphs = self._part(self._explanation.cursor if self._explanation.has_keys else 0)
+        return "\n".join(text.plain for text in paragraphs)
 
     @key("to-evidence", "enter", "go to the row of this piece of evidence", hint="go to row")
     def go(self) -> None:

@@ -21,6 +21,15 @@ _PLAIN_MODES = b"\x1b[?1000;1003;1006;1015;2004;1004l\x1b[<u\x1b[?7h\x1b[?1049l\
 _UNSTYLED = re.compile(r"\x1b\[(?:0m|\d+;\d+H)[^\x1b]{12,}")
 
 
+def _as_latin_1(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("latin-1"), error.end
+
+
+# Keys arrive a byte at a time, and a terminal may send Latin-1 whatever the locale says.
+codecs.register_error("tracelens-latin-1", _as_latin_1)
+
+
 def terminal_encoding() -> str:
     """What the user's locale says. Python itself takes a locale that is C, or not installed, for UTF-8."""
     is_coerced = sys.flags.utf8_mode and os.environ.get("LC_CTYPE") in ("C.UTF-8", "C.utf8")

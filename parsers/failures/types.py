@@ -6,15 +6,15 @@ from tracelens.parsers.failures.vocabulary import Blame, Circumstance, Entity, F
 from tracelens.parsers.stacks.shapes import HEAP_ADVICE, crash_remarks, no_remarks, waiting_remarks
 from tracelens.parsers.stamps import SECOND
 
-DETAIL = Circumstance("a detail of a death: an address, a source line, another stack")
-RESTART = Circumstance("a daemon is started again")
-NODE_RETURNED = Circumstance("a node answers again")
-JOB_FINISHED = Circumstance("a job's script has ended, and what is left of the job is cleaned up")
-JOB_SUCCEEDED = Circumstance("a job ended with status 0")
-HOST_TROUBLE = Circumstance("something else was wrong on a host")
-STORAGE_TROUBLE = Circumstance("a disk or a file system stalled or reported errors")
-HARDWARE_TROUBLE = Circumstance("memory, a processor or a device reported errors")
-NETWORK_TROUBLE = Circumstance("a link went down")
+DETAIL = Circumstance("A detail of the same failure.")
+RESTART = Circumstance("A daemon is started again.")
+NODE_RETURNED = Circumstance("A node answers again.")
+JOB_FINISHED = Circumstance("A job's script has ended, and what is left of the job is cleaned up.")
+JOB_SUCCEEDED = Circumstance("A job ended with status 0.")
+HOST_TROUBLE = Circumstance("Something else was wrong on a host.")
+STORAGE_TROUBLE = Circumstance("A disk or a file system stalled or reported errors.")
+HARDWARE_TROUBLE = Circumstance("Memory, a processor or a device reported errors.")
+NETWORK_TROUBLE = Circumstance("A link went down.")
 
 RESTART_LOOP = FailureType(
     kind="restart-loop",

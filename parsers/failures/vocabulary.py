@@ -45,7 +45,7 @@ class Entity(Enum):
 class Circumstance:
     """What a line of context tells. Context rules say what that does to a failure."""
 
-    name: str
+    meaning: str  # a sentence
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -74,7 +74,7 @@ def _with_kind(table: Table, kind: str, signature: Signature) -> Signature:
     if kind == _HOST_TROUBLE:
         return replace(signature, circumstance=types.HOST_TROUBLE, says=signature.says or "the host reported trouble")
     if kind == _RECOVERY:
-        return replace(signature, circumstance=Circumstance(signature.id))
+        return replace(signature, circumstance=Circumstance("The trouble has passed."))
     return replace(signature, table=by_daemon_ending)
 
 

@@ -1,4 +1,4 @@
-"""One module per system: its record formats, its message rules and their samples."""
+"""One module per system: its formats, signatures, cause rules and advice."""
 
 from tracelens.parsers.systems import (
     generic,

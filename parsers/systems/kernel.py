@@ -56,7 +56,7 @@ _SIGNATURES = (
         trigger=r"\[ *[0-9]+\.[0-9]{6}\] ",
         pattern=r"^\[ ?(?P<uptime>\d{1,9}\.\d{6})\]",
         formats=("syslog",),
-        samples=[Sample("Jul  4 01:02:03 n1 kernel: [  812.004512] eth0: link up")],
+        samples=[Sample("Jul  4 01:02:03 n1 kernel: [  812.004512] eth0: link up", uptime="812.004512")],
         near_misses=["Jul  4 01:02:03 n1 sshd[812]: eth0: link up after [ 812.004512]"],
     ),
     Signature(
@@ -64,7 +64,7 @@ _SIGNATURES = (
         use=Use.CLOCK,
         trigger=" Uptime=",
         pattern=r"\bUptime=(?P<uptime>\d{1,9})\b",
-        samples=[Sample("CPUs=8 Memory=64000 TmpDisk=100 Uptime=812")],
+        samples=[Sample("CPUs=8 Memory=64000 TmpDisk=100 Uptime=812", uptime="812")],
         near_misses=["CPUs=8 Uptime=unknown"],
     ),
     Signature(
@@ -73,7 +73,12 @@ _SIGNATURES = (
         trigger="setting system clock",
         pattern=r"setting system clock to [^(]{1,40}\((?P<when>\d{10})\)",
         formats=("kernel",),
-        samples=[Sample("[  812.004512] rtc_cmos 00:00: setting system clock to 2023-11-14T22:13:20 UTC (1700000000)")],
+        samples=[
+            Sample(
+                "[  812.004512] rtc_cmos 00:00: setting system clock to 2023-11-14T22:13:20 UTC (1700000000)",
+                when="1700000000",
+            )
+        ],
         near_misses=["[  812.004512] rtc_cmos 00:00: registered as rtc0"],
     ),
     Signature(
@@ -83,7 +88,7 @@ _SIGNATURES = (
         trigger=r"audit\(1",
         pattern=r"\baudit\((?P<when>\d{10}\.\d+):",
         formats=("kernel",),
-        samples=[Sample("[  812.004512] audit: type=1400 audit(1700000000.250:7): denied")],
+        samples=[Sample("[  812.004512] audit: type=1400 audit(1700000000.250:7): denied", when="1700000000.250")],
         near_misses=["[  812.004512] audit: initializing netlink subsys"],
     ),
     Signature(
@@ -93,7 +98,16 @@ _SIGNATURES = (
         pattern=_PROCESS + r" segfault at {address} r?ip \w+ r?sp \w+ error (?P<page_fault>[0-9a-f]{1,4})\b" + _WHERE,
         signal_role=SignalRole.DIED,
         signal="SIGSEGV",
-        samples=[Sample("sim[4410]: segfault at 8 ip 0000000000401136 sp 00007ffc0000 error 6 in sim[401000+1000]")],
+        samples=[
+            Sample(
+                "sim[4410]: segfault at 8 ip 0000000000401136 sp 00007ffc0000 error 6 in sim[401000+1000]",
+                "sim 4410 died of SIGSEGV",
+                pid=4410,
+                address="8",
+                page_fault="6",
+                signal="SIGSEGV",
+            )
+        ],
         near_misses=["sim[4410]: no segfault at all"],
     ),
     Signature(
@@ -103,7 +117,14 @@ _SIGNATURES = (
         pattern=_PROCESS + r" general protection(?: fault)? r?ip:\S+ \S+ \S+" + _WHERE,
         signal_role=SignalRole.DIED,
         signal="SIGSEGV",
-        samples=[Sample("traps: sim[4410] general protection fault ip:401136 sp:7ffc0000 error:0 in sim[401000+1000]")],
+        samples=[
+            Sample(
+                "traps: sim[4410] general protection fault ip:401136 sp:7ffc0000 error:0 in sim[401000+1000]",
+                "sim 4410 died of SIGSEGV",
+                pid=4410,
+                signal="SIGSEGV",
+            )
+        ],
         near_misses=["general protection fault: 0000 [#1] SMP"],
     ),
     Signature(
@@ -113,7 +134,14 @@ _SIGNATURES = (
         pattern=_PROCESS + r" trap divide error(?: r?ip:\S+ \S+ \S+)?" + _WHERE,
         signal_role=SignalRole.DIED,
         signal="SIGFPE",
-        samples=[Sample("traps: sim[4410] trap divide error ip:401136 sp:7ffc0000 error:0")],
+        samples=[
+            Sample(
+                "traps: sim[4410] trap divide error ip:401136 sp:7ffc0000 error:0",
+                "sim 4410 died of SIGFPE",
+                pid=4410,
+                signal="SIGFPE",
+            )
+        ],
         near_misses=["traps: sim[4410] trap int3 ip:401136 sp:7ffc0000 error:0"],
     ),
     Signature(
@@ -124,20 +152,36 @@ _SIGNATURES = (
         signal_role=SignalRole.DIED,
         signal="SIGILL",
         advice=OTHER_CPU,
-        samples=[Sample("traps: sim[4410] trap invalid opcode ip:401136 sp:7ffc0000 error:0")],
+        samples=[
+            Sample(
+                "traps: sim[4410] trap invalid opcode ip:401136 sp:7ffc0000 error:0",
+                "sim 4410 died of SIGILL",
+                pid=4410,
+                signal="SIGILL",
+            )
+        ],
         near_misses=["invalid opcode: 0000 [#1] SMP"],
     ),
     Signature(
         id="kernel.oom-killed",
         failure=types.OUT_OF_MEMORY,
         trigger="Killed process ",
-        pattern=r"(?:(?P<cgroup>cgroup) out of memory: )?Killed process {pid},? (?:UID \d+, )?\((?P<program>[^)\n]{1,20})\)"
+        pattern=r"(?:(?P<cgroup>cgroup) out of memory: )?Killed process {pid},? (?:UID \d+, "
+        r")?\((?P<program>[^)\n]{1,20})\)"
         r"(?:[^\n]{0,60}?anon-rss:(?P<kilobytes>\d{1,12})kB)?",
         signal_role=SignalRole.DIED,
         signal="SIGKILL",
         meaning="The kernel's OOM killer ended it to free memory.",
         says="was killed by the kernel's OOM killer[ at its {cgroup}'s limit][, holding {kilobytes:kB}]",
-        samples=[Sample("Out of memory: Killed process 4410 (sim) total-vm:9000000kB, anon-rss:8388608kB")],
+        samples=[
+            Sample(
+                "Out of memory: Killed process 4410 (sim) total-vm:9000000kB, anon-rss:8388608kB",
+                "sim 4410 was killed by the kernel's OOM killer, holding 8,192 MiB",
+                pid=4410,
+                kilobytes="8388608",
+                signal="SIGKILL",
+            )
+        ],
         near_misses=["oom_reaper: reaped process 4410 (sim)"],
     ),
     Signature(
@@ -148,7 +192,13 @@ _SIGNATURES = (
         r",task=(?P<program>[^,]+),pid={pid}",
         says="was chosen by the OOM killer",
         samples=[
-            Sample("oom-kill:constraint=CONSTRAINT_MEMCG,task_memcg=/slurm/uid_1/job_43/step_0,task=sim,pid=4410,uid=1")
+            Sample(
+                "oom-kill:constraint=CONSTRAINT_MEMCG,task_memcg=/slurm/uid_1/job_43/step_0,task=sim,pid=4410,uid=1",
+                "sim 4410 of job 43 was chosen by the OOM killer",
+                cgroup_path="/slurm/uid_1/job_43/step_0",
+                pid=4410,
+                job="43",
+            )
         ],
         near_misses=["oom-kill:constraint=CONSTRAINT_NONE,nodemask=(null)"],
     ),
@@ -159,7 +209,13 @@ _SIGNATURES = (
         pattern=r"ut of memory: Kill process {pid} \((?P<program>[^)\n]{1,20})\)",
         is_second_hand=True,
         says="was chosen by the OOM killer",
-        samples=[Sample("Out of memory: Kill process 4410 (sim) score 900 or sacrifice child")],
+        samples=[
+            Sample(
+                "Out of memory: Kill process 4410 (sim) score 900 or sacrifice child",
+                "sim 4410 was chosen by the OOM killer",
+                pid=4410,
+            )
+        ],
         near_misses=["Out of memory: Killed process 4410 (sim)"],
     ),
     Signature(
@@ -170,7 +226,13 @@ _SIGNATURES = (
         pattern=r"task {command}:{pid} blocked for more than (?P<seconds>\d+) seconds",
         says="was blocked in the kernel for more than {seconds} s",
         advice="The call trace names the file system or lock. `echo w > /proc/sysrq-trigger` lists every blocked task.",
-        samples=[Sample("INFO: task sim:4410 blocked for more than 120 seconds.")],
+        samples=[
+            Sample(
+                "INFO: task sim:4410 blocked for more than 120 seconds.",
+                "sim 4410 was blocked in the kernel for more than 120 s",
+                pid=4410,
+            )
+        ],
         near_misses=["INFO: task sim:4410 can't die"],
     ),
     Signature(
@@ -180,7 +242,13 @@ _SIGNATURES = (
         trigger="soft lockup",
         pattern=r"soft lockup - CPU#\d+ stuck for (?P<seconds>\d+)s! \[{command}:{pid}\]",
         says="kept a CPU busy in the kernel for {seconds} s",
-        samples=[Sample("watchdog: BUG: soft lockup - CPU#3 stuck for 22s! [sim:4410]")],
+        samples=[
+            Sample(
+                "watchdog: BUG: soft lockup - CPU#3 stuck for 22s! [sim:4410]",
+                "sim 4410 kept a CPU busy in the kernel for 22 s",
+                pid=4410,
+            )
+        ],
         near_misses=["watchdog: soft lockup detector enabled"],
     ),
     Signature(
@@ -189,7 +257,7 @@ _SIGNATURES = (
         trigger="Kernel panic - ",
         pattern=r"Kernel panic - not syncing: {reason}",
         says="panicked: {reason}",
-        samples=[Sample("Kernel panic - not syncing: Fatal exception")],
+        samples=[Sample("Kernel panic - not syncing: Fatal exception", "the kernel panicked: Fatal exception")],
         near_misses=["Kernel command line: panic=10"],
     ),
     Signature(
@@ -199,7 +267,7 @@ _SIGNATURES = (
         trigger="invoked oom-killer",
         pattern=r"(?P<reason>\S+) invoked oom-killer",
         says="{reason} asked for memory that was not there",
-        samples=[Sample("sim invoked oom-killer: order=0")],
+        samples=[Sample("sim invoked oom-killer: order=0", reason="sim")],
         near_misses=["sim disabled the oom-killer"],
     ),
     Signature(
@@ -209,7 +277,7 @@ _SIGNATURES = (
         trigger="nfs: server",
         pattern=r"nfs: server (?P<reason>\S+) not responding",
         says="the NFS server {reason} was not responding",
-        samples=[Sample("nfs: server fs1 not responding, timed out")],
+        samples=[Sample("nfs: server fs1 not responding, timed out", reason="fs1")],
         near_misses=["nfs: server fs1 OK"],
     ),
     Signature(
@@ -229,7 +297,7 @@ _SIGNATURES = (
         trigger="No space left|quota exceeded",
         pattern=r"(?P<reason>No space left on device|Disk quota exceeded)",
         says="a disk was full ({reason})",
-        samples=[Sample("write: No space left on device")],
+        samples=[Sample("write: No space left on device", reason="No space left on device")],
         near_misses=["write: No such device"],
     ),
     Signature(
@@ -279,7 +347,7 @@ _SIGNATURES = (
         trigger="NVRM: Xid",
         pattern=r"NVRM: Xid \([^)]*\): (?P<reason>\d+)",
         says="a GPU reported Xid {reason}",
-        samples=[Sample("NVRM: Xid (PCI:0000:3b:00): 79, GPU has fallen off")],
+        samples=[Sample("NVRM: Xid (PCI:0000:3b:00): 79, GPU has fallen off", reason="79")],
         near_misses=["NVRM: loading NVIDIA UNIX x86_64 Kernel Module"],
     ),
 )
@@ -292,7 +360,7 @@ _STACK_SIGNATURES = (
         applies=lambda stack: stack.shape.trace.dialect == "kernel" and stack.shape.trace.occasion is Occasion.DEATH,
         failure=types.KERNEL_CRASH,
         role=Role.WAY_OUT,
-        samples=[Sample(_OOPS + _CALL_TRACE)],
+        samples=[Sample(_OOPS + _CALL_TRACE, "the kernel crashed in flush_all; no line says why")],
         near_misses=[_CALL_TRACE],
     ),
 )

@@ -49,7 +49,9 @@ _SIGNATURES = (
         trigger="TERM_[A-Z]+LIMIT",
         pattern=r"TERM_(?P<limit>[A-Z]+)LIMIT",
         says="was killed at its {limit}LIMIT",
-        samples=[Sample("TERM_RUNLIMIT: job killed after reaching LSF run time limit.")],
+        samples=[
+            Sample("TERM_RUNLIMIT: job killed after reaching LSF run time limit.", "a job was killed at its RUNLIMIT")
+        ],
         near_misses=["TERM_OWNER: job killed by owner."],
     ),
     Signature(
@@ -58,7 +60,7 @@ _SIGNATURES = (
         trigger="TERM_(?:FORCE_)?(?:OWNER|ADMIN)",
         pattern=r"TERM_(?:FORCE_)?(?:OWNER|ADMIN): job killed (?P<reason>by [a-z ]+)",
         says="was killed {reason}",
-        samples=[Sample("TERM_OWNER: job killed by owner.")],
+        samples=[Sample("TERM_OWNER: job killed by owner.", "a job was killed by owner")],
         near_misses=["TERM_PREEMPT: job killed after preemption."],
     ),
     Signature(
@@ -67,7 +69,7 @@ _SIGNATURES = (
         trigger="> requested by",
         pattern=r"Signal <{signal}> requested by",
         signal_role=SignalRole.SENT,
-        samples=[Sample("Signal <KILL> requested by user or administrator <u1>")],
+        samples=[Sample("Signal <KILL> requested by user or administrator <u1>", signal="SIGKILL")],
         near_misses=["Signal <KILL> delivered"],
     ),
     Signature(
@@ -76,7 +78,13 @@ _SIGNATURES = (
         trigger=r"Exited with exit code [1-9][0-9]*\.",
         pattern=r"(?<!:\s)Exited with exit code {status}\.",
         status=shell_status,
-        samples=[Sample("Exited with exit code 130.")],
+        samples=[
+            Sample(
+                "Exited with exit code 130.",
+                "a process ended with exit code 130, which stands for SIGINT; no line says why",
+                signal="SIGINT",
+            )
+        ],
         near_misses=["Successfully completed."],
     ),
 )

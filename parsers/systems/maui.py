@@ -41,7 +41,11 @@ _SIGNATURES = (
         formats=("maui",),
         signal_role=SignalRole.RECEIVED,
         about_writer=True,
-        samples=[Sample("07/04 01:02:03 INFO:     received signal 15.  shutting down server")],
+        samples=[
+            Sample(
+                "07/04 01:02:03 INFO:     received signal 15.  shutting down server", signal="SIGTERM", program="maui"
+            )
+        ],
         near_misses=["07/04 01:02:03 INFO:     received service request"],
     ),
     Signature(
@@ -50,7 +54,12 @@ _SIGNATURES = (
         trigger="CRASH MODE",
         pattern=r"CRASH MODE: crash occurred",
         about_writer=True,
-        samples=[Sample("07/04 01:02:03 CRASH MODE:  crash occurred on iteration 12")],
+        samples=[
+            Sample(
+                "07/04 01:02:03 MSchedProcessJobs()\n07/04 01:02:03 CRASH MODE:  crash occurred on iteration 12",
+                "maui died",
+            )
+        ],
         near_misses=["07/04 01:02:03 INFO:     CRASH MODE is off"],
     ),
     Signature(
@@ -60,7 +69,13 @@ _SIGNATURES = (
         pattern=r"job '?{job}'? exceeds requested (?P<limit>\w+) limit \((?P<reason>[^)]{1,40})\)",
         says="exceeded its {limit} limit ({reason})",
         advice="RESOURCELIMITPOLICY in maui.cfg decides what happens to such a job.",
-        samples=[Sample("INFO:     job 77 exceeds requested memory limit (900 > 512)")],
+        samples=[
+            Sample(
+                "INFO:     job 77 exceeds requested memory limit (900 > 512)",
+                "job 77 exceeded its memory limit (900 > 512)",
+                job="77",
+            )
+        ],
         near_misses=["INFO:     job 77 meets requested memory limit (500 < 512)"],
     ),
     Signature(
@@ -69,7 +84,13 @@ _SIGNATURES = (
         trigger="has exceeded",
         pattern=r"job '{job}' in state '\w+' has exceeded (?:its )?(?P<limit>\w+) (?:resource )?limit",
         says="exceeded its {limit} limit",
-        samples=[Sample("ALERT:    job '77' in state 'Running' has exceeded its wallclock limit")],
+        samples=[
+            Sample(
+                "ALERT:    job '77' in state 'Running' has exceeded its wallclock limit",
+                "job 77 exceeded its wallclock limit",
+                job="77",
+            )
+        ],
         near_misses=["ALERT:    job '77' in state 'Running' has reached its reservation"],
     ),
     Signature(
@@ -79,7 +100,11 @@ _SIGNATURES = (
         trigger="successfully cancelled",
         pattern=r"job '{job}' successfully cancelled",
         says="was cancelled by Maui",
-        samples=[Sample("INFO:     job '77' successfully cancelled")],
+        samples=[
+            Sample(
+                "INFO:     job '77' successfully cancelled", "job 77 was cancelled by Maui; no line says why", job="77"
+            )
+        ],
         near_misses=["INFO:     job '77' successfully started"],
     ),
     Signature(
@@ -89,7 +114,7 @@ _SIGNATURES = (
         trigger="to Down",
         pattern=r"node '{host}' changed states from \w+ to Down",
         says="went down",
-        samples=[Sample("INFO:     node 'n4' changed states from Running to Down")],
+        samples=[Sample("INFO:     node 'n4' changed states from Running to Down", "n4 went down", host="n4")],
         near_misses=["INFO:     node 'n4' changed states from Down to Idle"],
     ),
     Signature(
@@ -99,7 +124,7 @@ _SIGNATURES = (
         trigger="' not detected in",
         pattern=r"node '{host}' not detected in (?P<reason>[\d:]+)",
         says="was not seen for {reason}",
-        samples=[Sample("ALERT:    node 'n4' not detected in 00:10:00")],
+        samples=[Sample("ALERT:    node 'n4' not detected in 00:10:00", "n4 was not seen for 00:10:00", host="n4")],
         near_misses=["ALERT:    node 'n4' not configured"],
     ),
     Signature(

@@ -32,7 +32,14 @@ _SIGNATURES = (
         pattern=_LINE_PID + f"--- (?P<signal>SIG{_FAULTS})" + _SIGINFO,
         signal_role=SignalRole.RECEIVED,
         about_writer=True,
-        samples=[Sample("--- SIGSEGV {si_signo=SIGSEGV, si_code=SEGV_MAPERR, si_addr=0x8} ---")],
+        samples=[
+            Sample(
+                "--- SIGSEGV {si_signo=SIGSEGV, si_code=SEGV_MAPERR, si_addr=0x8} ---",
+                si_name="SEGV_MAPERR",
+                address="0x8",
+                signal="SIGSEGV",
+            )
+        ],
         near_misses=["--- SIGCHLD {si_signo=SIGCHLD} ---"],
     ),
     Signature(
@@ -42,7 +49,14 @@ _SIGNATURES = (
         pattern=_LINE_PID + f"--- (?!SIG{_FAULTS}){{signal}}" + _SIGINFO,
         signal_role=SignalRole.RECEIVED,
         about_writer=True,
-        samples=[Sample("--- SIGCHLD {si_signo=SIGCHLD, si_code=CLD_EXITED, si_pid=9} ---")],
+        samples=[
+            Sample(
+                "--- SIGCHLD {si_signo=SIGCHLD, si_code=CLD_EXITED, si_pid=9} ---",
+                si_name="CLD_EXITED",
+                sender=9,
+                signal="SIGCHLD",
+            )
+        ],
         near_misses=["--- SIGSEGV {si_signo=SIGSEGV} ---"],
     ),
     Signature(
@@ -52,7 +66,9 @@ _SIGNATURES = (
         pattern=_LINE_PID + r"\+\+\+ killed by {signal}",
         signal_role=SignalRole.DIED,
         about_writer=True,
-        samples=[Sample("+++ killed by SIGKILL +++")],
+        samples=[
+            Sample("+++ killed by SIGKILL +++", "a process was ended by SIGKILL; no line says why", signal="SIGKILL")
+        ],
         near_misses=["+++ exited with 1 +++"],
     ),
     Signature(
@@ -61,7 +77,7 @@ _SIGNATURES = (
         trigger=r"kill\(-?[0-9]",
         pattern=r"\b(?:tg)?kill\(-?{pid},(?: \d+,)? (?P<signal>SIG[A-Z0-9]+)(?:\) = 0| <unfin)",
         signal_role=SignalRole.SENT,
-        samples=[Sample("kill(4411, SIGTERM) = 0")],
+        samples=[Sample("kill(4411, SIGTERM) = 0", pid=4411, signal="SIGTERM")],
         near_misses=["kill(4411, SIGTERM) = -1 ESRCH (No such process)"],
     ),
 )

@@ -136,7 +136,10 @@ _SIGNATURES = (
         pattern=r"(?P<same_day>20\d\d-\d\d-\d\d)[-T ]\d\d:\d\d",
         formats=("syslog",),
         samples=[
-            Sample("Jul  4 01:02:03 n1 sshd[812]: Saved core dump to /var/spool/abrt/ccpp-2015-01-12-03:14:10-812")
+            Sample(
+                "Jul  4 01:02:03 n1 sshd[812]: Saved core dump to /var/spool/abrt/ccpp-2015-01-12-03:14:10-812",
+                same_day="2015-01-12",
+            )
         ],
         near_misses=["Jul  4 01:02:03 n1 sshd[812]: Saved core dump to /var/spool/abrt/ccpp-812"],
     ),
@@ -148,7 +151,14 @@ _SIGNATURES = (
         formats=("syslog",),
         signal_role=SignalRole.RECEIVED,
         about_writer=True,
-        samples=[Sample("Jul  4 01:02:03 n1 sshd[812]: Received signal 15; terminating.")],
+        samples=[
+            Sample(
+                "Jul  4 01:02:03 n1 sshd[812]: Received signal 15; terminating.",
+                signal="SIGTERM",
+                pid=812,
+                program="sshd",
+            )
+        ],
         near_misses=["Jul  4 01:02:03 n1 sshd[812]: Received disconnect from 10.0.0.1"],
     ),
     Signature(
@@ -159,7 +169,9 @@ _SIGNATURES = (
         formats=("syslog",),
         signal_role=SignalRole.RECEIVED,
         about_writer=True,
-        samples=[Sample("Jul  4 01:02:03 n1 sshd[812]: exiting on signal 15.")],
+        samples=[
+            Sample("Jul  4 01:02:03 n1 sshd[812]: exiting on signal 15.", signal="SIGTERM", pid=812, program="sshd")
+        ],
         near_misses=["Jul  4 01:02:03 n1 sshd[812]: exiting on request"],
     ),
 )

@@ -2,7 +2,7 @@
 
 from tracelens.parsers.failures import types
 from tracelens.parsers.failures.endings import by_daemon_ending, by_fatal_signal, by_signal
-from tracelens.parsers.failures.vocabulary import Role
+from tracelens.parsers.failures.vocabulary import Blame, Role
 from tracelens.parsers.printouts import Printout
 from tracelens.parsers.signatures import Sample, Scan, SignalRole, Signature
 from tracelens.parsers.statuses import Ending, shell_status
@@ -29,9 +29,17 @@ _SIGNATURES = (
         failure=types.CRASH,
         table=by_fatal_signal,
         trigger="terminated abnormally with",
-        pattern=r"Process {pid} \((?P<program>[^)\n]{1,40})\) of user \d+ terminated abnormally with signal {number}/{signal}",
+        pattern=r"Process {pid} \((?P<program>[^)\n]{1,40})\) of user \d+ terminated abnormally with signal "
+        r"{number}/{signal}",
         signal_role=SignalRole.DIED,
-        samples=[Sample("Process 812 (slurmd) of user 0 terminated abnormally with signal 6/ABRT, processing...")],
+        samples=[
+            Sample(
+                "Process 812 (slurmd) of user 0 terminated abnormally with signal 6/ABRT, processing...",
+                "slurmd 812 aborted (SIGABRT); no line says why",
+                pid=812,
+                signal="SIGABRT",
+            )
+        ],
         near_misses=["Process 812 (slurmd) of user 0 terminated normally"],
     ),
     Signature(
@@ -41,7 +49,14 @@ _SIGNATURES = (
         trigger=r"\) of user [0-9]+ killed by",
         pattern=r"Process {pid} \((?P<program>[^)\n]{1,40})\) of user \d+ killed by {signal}",
         signal_role=SignalRole.DIED,
-        samples=[Sample("Process 812 (slurmd) of user 0 killed by SIGSEGV - dumping core")],
+        samples=[
+            Sample(
+                "Process 812 (slurmd) of user 0 killed by SIGSEGV - dumping core",
+                "slurmd 812 died of SIGSEGV",
+                pid=812,
+                signal="SIGSEGV",
+            )
+        ],
         near_misses=["Process 812 (slurmd) of user 0 exited"],
     ),
     Signature(
@@ -51,17 +66,24 @@ _SIGNATURES = (
         trigger=r"Signal: [0-9]+ \([A-Z]",
         pattern=r"^ ?Signal: {number} \({signal}\)",
         signal_role=SignalRole.DIED,
-        samples=[Sample("   Signal: 11 (SEGV)")],
+        samples=[Sample("   Signal: 11 (SEGV)", "a process died of SIGSEGV", signal="SIGSEGV")],
         near_misses=["Signal: Segmentation fault (11)"],
     ),
     Signature(
         id="systemd.service-signal",
         table=by_signal,
+        blame=Blame.SYSTEM,
         trigger="code=(?:killed|dumped), ",
         pattern=_UNIT + r" (?:[Mm]ain|[Cc]ontrol) process exited, code=(?:killed|dumped),? status={number}/{signal}",
         signal_role=SignalRole.DIED,
         routine_signals=_CLEAN_STOPS,
-        samples=[Sample("slurmd.service: Main process exited, code=dumped, status=11/SEGV")],
+        samples=[
+            Sample(
+                "slurmd.service: Main process exited, code=dumped, status=11/SEGV",
+                "slurmd died of SIGSEGV",
+                signal="SIGSEGV",
+            )
+        ],
         near_misses=["slurmd.service: Main process exited, code=exited, status=11/n/a"],
     ),
     Signature(
@@ -71,18 +93,31 @@ _SIGNATURES = (
         pattern=_UNIT + r" [Mm]ain process exited, code=exited, status={status}",
         status=_service_status,
         routine_signals=_CLEAN_STOPS,
-        samples=[Sample("slurmd.service: Main process exited, code=exited, status=203/EXEC")],
+        samples=[
+            Sample(
+                "slurmd.service: Main process exited, code=exited, status=203/EXEC",
+                "slurmd exited with status 203; no line says why",
+            )
+        ],
         near_misses=["slurmd.service: Main process exited, code=killed, status=9/KILL"],
     ),
     Signature(
         id="systemd.shown-signal",
         table=by_signal,
+        blame=Blame.SYSTEM,
         trigger="code=(?:killed|dumped), ",
         pattern=r"Main PID: {pid} \(code=(?:killed|dumped), signal={signal}\)",
         printout=_STATUS,
         signal_role=SignalRole.DIED,
         routine_signals=_CLEAN_STOPS,
-        samples=[Sample("Main PID: 812 (code=killed, signal=KILL)")],
+        samples=[
+            Sample(
+                "Main PID: 812 (code=killed, signal=KILL)",
+                "process 812 was ended by SIGKILL; no line says why",
+                pid=812,
+                signal="SIGKILL",
+            )
+        ],
         near_misses=["Main PID: 812 (slurmd)"],
     ),
     Signature(
@@ -93,7 +128,13 @@ _SIGNATURES = (
         printout=_STATUS,
         status=_service_status,
         routine_signals=_CLEAN_STOPS,
-        samples=[Sample("* slurmd.service - Slurm\n Main PID: 812 (code=exited, status=1/FAILURE)")],
+        samples=[
+            Sample(
+                "* slurmd.service - Slurm\n Main PID: 812 (code=exited, status=1/FAILURE)",
+                "slurmd 812 exited with status 1; no line says why",
+                pid=812,
+            )
+        ],
         near_misses=["Main PID: 812 (code=killed, signal=KILL)"],
     ),
     Signature(
@@ -102,7 +143,14 @@ _SIGNATURES = (
         trigger="Killing process ",
         pattern=r"Killing process {pid} \((?P<program>[^)\n]{1,20})\) with signal {signal}",
         signal_role=SignalRole.SENT,
-        samples=[Sample("slurmd.service: Killing process 812 (slurmd) with signal SIGKILL.")],
+        samples=[
+            Sample(
+                "slurmd.service: Killing process 812 (slurmd) with signal SIGKILL.",
+                pid=812,
+                program="slurmd",
+                signal="SIGKILL",
+            )
+        ],
         near_misses=["slurmd.service: Killing all processes"],
     ),
     Signature(
@@ -112,7 +160,9 @@ _SIGNATURES = (
         trigger=r"\) of user [0-9]+ dump",
         pattern=r"Process {pid} \((?P<program>[^)\n]{1,40})\) of user \d+ dump",
         says="dumped core",
-        samples=[Sample("Process 812 (slurmd) of user 0 dumped core.")],
+        samples=[
+            Sample("Process 812 (slurmd) of user 0 dumped core.", "slurmd 812 dumped core; no line says why", pid=812)
+        ],
         near_misses=["Started Process Core Dump (PID 812/UID 0)."],
     ),
     Signature(
@@ -121,7 +171,12 @@ _SIGNATURES = (
         trigger="killed by the OOM killer|result 'oom-kill'",
         pattern=_UNIT + r" (?:A process of this unit has been killed by the OOM|Failed with result 'oom-kill')",
         says="lost a process to the OOM killer",
-        samples=[Sample("slurmd.service: A process of this unit has been killed by the OOM killer.")],
+        samples=[
+            Sample(
+                "slurmd.service: A process of this unit has been killed by the OOM killer.",
+                "slurmd lost a process to the OOM killer",
+            )
+        ],
         near_misses=["slurmd.service: Failed with result 'exit-code'."],
     ),
     Signature(
@@ -131,26 +186,28 @@ _SIGNATURES = (
         pattern=r"failed \(Result: oom-kill\)",
         printout=_STATUS,
         says="failed after an OOM kill",
-        samples=[Sample("Active: failed (Result: oom-kill)")],
+        samples=[Sample("Active: failed (Result: oom-kill)", "a process failed after an OOM kill")],
         near_misses=["Active: failed (Result: exit-code)"],
     ),
     Signature(
         id="systemd.watchdog",
         failure=types.HANG,
+        blame=Blame.SYSTEM,
         trigger="atchdog timeout",
         pattern=_UNIT + r" [Ww]atchdog timeout \(limit (?P<limit>[^)]+)\)",
         says="gave no sign of life for {limit}",
-        samples=[Sample("slurmd.service: Watchdog timeout (limit 3min)!")],
+        samples=[Sample("slurmd.service: Watchdog timeout (limit 3min)!", "slurmd gave no sign of life for 3min")],
         near_misses=["slurmd.service: Watchdog is armed"],
     ),
     Signature(
         id="systemd.shown-watchdog",
         failure=types.HANG,
+        blame=Blame.SYSTEM,
         trigger="Result: watchdog",
         pattern=r"failed \(Result: watchdog\)",
         printout=_STATUS,
         says="gave no sign of life in time",
-        samples=[Sample("Active: failed (Result: watchdog)")],
+        samples=[Sample("Active: failed (Result: watchdog)", "a process gave no sign of life in time")],
         near_misses=["Active: failed (Result: timeout)"],
     ),
     Signature(
@@ -159,7 +216,7 @@ _SIGNATURES = (
         trigger=r"timed out\. Killing",
         pattern=_UNIT + r" [^\n]{0,40}timed out\. Killing",
         says="It did not stop in time, so systemd killed it.",
-        samples=[Sample("slurmd.service: State 'stop-sigterm' timed out. Killing.")],
+        samples=[Sample("slurmd.service: State 'stop-sigterm' timed out. Killing.", program="slurmd")],
         near_misses=["slurmd.service: Stopped."],
     ),
     Signature(
@@ -167,8 +224,9 @@ _SIGNATURES = (
         circumstance=types.RESTART,
         trigger="restart counter is at",
         pattern=_UNIT + r" Scheduled restart job, restart counter is at (?P<restarts>\d+)",
-        says="It is restarted (number {restarts}).",
-        samples=[Sample("slurmd.service: Scheduled restart job, restart counter is at 2.")],
+        samples=[
+            Sample("slurmd.service: Scheduled restart job, restart counter is at 2.", program="slurmd", restarts="2")
+        ],
         near_misses=["slurmd.service: Scheduled restart job."],
     ),
     Signature(
@@ -178,7 +236,12 @@ _SIGNATURES = (
         pattern=r"(?:(?=\S+: Start)|start request repeated too quickly for )" + _UNIT.removesuffix(":?"),
         says="was restarted so often that systemd gave up",
         advice="Fix the cause, then run: systemctl reset-failed {program}",
-        samples=[Sample("slurmd.service: Start request repeated too quickly.")],
+        samples=[
+            Sample(
+                "slurmd.service: Start request repeated too quickly.",
+                "slurmd was restarted so often that systemd gave up",
+            )
+        ],
         near_misses=["slurmd.service: Start operation timed out."],
     ),
 )

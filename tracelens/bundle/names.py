@@ -4,26 +4,28 @@ import re
 
 from tracelens.parsers.patterns import lazy
 from tracelens.parsers.stamps import Stamp, find_stamp, stamp_pattern
+from tracelens.parsers.systems import SYSTEMS
 
 _PLAIN_FOLDERS = lazy(
     r"(?i)var|tmp|opt|usr|etc|run|srv|lib|proc|sys|root|home|scratch|local|spool|default|common|old|new|archived?|current"
-    r"|(?:\w+[_-])?logs?(?:[_.-]\w+)?|(?:ht)?condor(?:[_-].*)?|slurm(?:ctld|d|dbd)?(?:-llnl|-wlm)?|torque|(?:open)?pbs\w*"
-    r"|maui|sge|uge|gridengine|lsf|qmaster|execd|\w+_priv|accounting|sos_\w+|journal|rsyslog|syslog|remote|hosts|nodes?"
+    r"|(?:\w+[_-])?logs?(?:[_.-]\w+)?|sos_\w+|journal|rsyslog|syslog|remote|hosts|nodes?"
     r"|jobs?(?:[_-]?\d.*)?|out(?:put)?s?|in(?:put)?s?|attachments?|cgi-.*|bundle.*|incident.*|ticket.*|case.*|issue.*|bug.*|reports?"
-    r"|crash(?:es)?|cores?|dumps?|stacks?|traces?|data|files|results?|run[_-]?\d+|debug|src|source|bin|munge|audit|before|after"
-    r"|[\d_.-]+|.*\d{4}-?\d\d-?\d\d.*|.*\.(?:tar|tgz|tbz2?|txz|zip|gz|bz2|xz|zst|eml|mbox|d)"
+    r"|crash(?:es)?|cores?|dumps?|stacks?|traces?|data|files|results?|run[_-]?\d+|debug|src|source|bin|audit|before|after"
+    r"|[\d_.-]+|.*\d{4}-?\d\d-?\d\d.*|.*\.(?:tar|tgz|tbz2?|txz|zip|gz|bz2|xz|zst|eml|mbox|d)|"
+    + "|".join(system.folders for system in SYSTEMS if system.folders)
 )
 _HOST_SHAPE = lazy(r"[A-Za-z][A-Za-z0-9_-]{0,62}(?:\.[A-Za-z0-9-]+)*")
 _SOS_REPORT = lazy(r"(?:^|/)sosreport-([A-Za-z][\w.-]*?)(?:-\d{6,9})?-(?:\d{4}-\d\d-\d\d|\d{14})[^/]*/")
+_LOG_NAMES = "|".join(("dmesg|messages|syslog|journal", *(system.log_names for system in SYSTEMS if system.log_names)))
 _IN_FILE_NAME = lazy(
-    r"(?:slurm(?:ctl)?d(?:\.log)?|dmesg|messages|syslog|journal|\d{8})[-._](?!log\b|old\b|txt\b|json\b|prev|gz|xz|bz2|zst)"
+    rf"(?:{_LOG_NAMES}|\d{{8}})[-._](?!log\b|old\b|txt\b|json\b|prev|gz|xz|bz2|zst)"
     r"([A-Za-z][A-Za-z_-]*\d[\w-]*)(?:\.(?:log|txt|json))?(?:[.-]\d+)?(?:\.(?:gz|bz2|xz|zst))?"
-    r"|([A-Za-z][A-Za-z-]*\d[\w-]*?)[._-](?:slurmd|messages|syslog|dmesg|journal|\w+Log)(?:\..*)?"
+    rf"|([A-Za-z][A-Za-z-]*\d[\w-]*?)[._-](?:{_LOG_NAMES}|\w+Log)(?:\..*)?"
 )
 _ARCHIVE_OF_HOST = lazy(r"(?<![^/])([A-Za-z][A-Za-z-]*\d+)(?:[-_]logs?)?\.(?:tar(?:\.\w+)?|tgz|zip)/")
 # Below these, a copied system's own folders begin: the host's name is above them.
 _SYSTEM_ROOT = lazy(r"(?:^|/)(?:var|home|opt|usr|etc|scratch|tmp|proc|sos_commands)/")
-_GRID_ENGINE_SPOOL = lazy(r"/spool/(?:\w+/)*?([^/]+)/messages[^/]*$|/(?:remote|hosts)/([^/]+)/[^/]+$")
+_FOLDER_PER_HOST = lazy(r"/spool/(?:\w+/)*?([^/]+)/messages[^/]*$|/(?:remote|hosts)/([^/]+)/[^/]+$")
 _ROTATION = lazy(r"(?:\.old|(?<=[a-z])\.\d{1,3}|[.-]\d{8}(?:T\d{6}|\d\d)?)?(?:\.(?:gz|bz2|xz|zst))?$")
 _DAY_IN_NAME = stamp_pattern(r"(?<!\d)(?P<year>(?:19|20)\d\d)-?(?P<month>\d\d)-?(?P<day>\d\d)T(?P<hour>00)")
 
@@ -39,7 +41,7 @@ def host_in_path(name: str) -> str | None:
     folders, _, file_name = name.rpartition("/")
     if found := _SOS_REPORT.search(name) or _IN_FILE_NAME.fullmatch(file_name):
         return next(filter(None, found.groups()))
-    if (found := _GRID_ENGINE_SPOOL.search("/" + name)) and _is_host(host := next(filter(None, found.groups()))):
+    if (found := _FOLDER_PER_HOST.search("/" + name)) and _is_host(host := next(filter(None, found.groups()))):
         return host
     if system_root := _SYSTEM_ROOT.search(name):
         folders = name[: system_root.start()]

@@ -11,6 +11,8 @@ from tracelens.parsers.failures.rules import ContextRule, Outcome
 from tracelens.parsers.failures.vocabulary import Circumstance
 from tracelens.parsers.signatures import Scan
 
+_Tie = tuple[Failure, list[Observation]]
+
 
 class ContextRules:
     def __init__(self, entities: Entities, context: Iterable[Observation]) -> None:
@@ -55,14 +57,14 @@ class ContextRules:
         by_type, undone = FailuresByType(failures), set()
         # What confirms a failure must be known before it is undone.
         for rule in sorted(self._rules, key=lambda rule: rule.outcome is Outcome.UNDOES):
-            for failure, lines in self._ties(rule, by_type):
+            for failure, lines in self._to_their_own_process(list(self._ties(rule, by_type))):
                 if rule.outcome is not Outcome.UNDOES:
                     failure.context += (Context(seen, rule) for seen in lines)
                 elif not (rule.unless_confirmed and failure.is_confirmed):
                     undone.add(failure)
         return [failure for failure in failures if failure not in undone]
 
-    def _ties(self, rule: ContextRule, failures: FailuresByType) -> Iterator[tuple[Failure, list[Observation]]]:
+    def _ties(self, rule: ContextRule, failures: FailuresByType) -> Iterator[_Tie]:
         found = self._found_for(rule)
         asks_job_records = not self._in_job_records.isdisjoint(rule.circumstances)
         if rule.outcome is Outcome.WITHDRAWS or not (found or asks_job_records):
@@ -75,6 +77,13 @@ class ContextRules:
                 candidates += (record for job in jobs for record in self._entities.job_records.about(job))
             if lines := self._fitting(rule, failure, candidates):
                 yield failure, lines
+
+    def _to_their_own_process(self, ties: list[_Tie]) -> Iterator[_Tie]:
+        """A line whose pid is that of one failure does not also go to another whose pid is unknown."""
+        claimed = {seen for failure, lines in ties for seen in lines if seen.pid in failure.subject.pids}
+        for failure, lines in ties:
+            if own := [seen for seen in lines if seen not in claimed or seen.pid in failure.subject.pids]:
+                yield failure, own
 
     def _fitting(self, rule: ContextRule, failure: Failure, candidates: Iterable[Observation]) -> list[Observation]:
         """The nearest first."""

@@ -117,9 +117,9 @@ def _with_jobs_of_processes(
     by_host: dict[str, list[Observation]] = defaultdict(list)
     for seen in observations:
         is_failure = seen.verdict is not None and seen.verdict.failure is not None
-        if is_failure and seen.pid and seen.failed_host and not seen.jobs:
-            if not corpus.catalog.system_of_daemon(seen.program or ""):
-                by_host[seen.failed_host].append(seen)
+        is_daemon = corpus.catalog.system_of_daemon(seen.program or "") is not None
+        if is_failure and seen.pid and seen.failed_host and not seen.jobs and not is_daemon:
+            by_host[seen.failed_host].append(seen)
     placed = {}
     for host, own in by_host.items():
         deaths = [(seen.pid or 0, seen.instant) for seen in own[:_MOST_LOOKUPS]]

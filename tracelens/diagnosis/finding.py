@@ -8,7 +8,7 @@ from tracelens.index.moments import Moment
 from tracelens.index.stream import Row
 from tracelens.parsers.failures.vocabulary import Blame, Confidence
 
-MOST_EFFECTS_SHOWN = 5
+_MOST_EFFECTS_SHOWN = 5
 _WHOSE = {
     Blame.JOB: "the job's to mend",
     Blame.HARDWARE: "a hardware matter",
@@ -104,7 +104,9 @@ class Finding:
     def facts(self) -> list[str]:
         """How sure it is, whose it is to mend, and when it was."""
         facts = [str(self.confidence)]
-        if self.blame:
+        if self.blame is Blame.JOB and not self.jobs and self.program:
+            facts.append("the program's to mend")
+        elif self.blame:
             facts.append(_WHOSE[self.blame])
         if self.time:
             ends = dict.fromkeys(
@@ -112,6 +114,19 @@ class Finding:
             )
             facts.append(" to ".join(ends))
         return facts
+
+    @property
+    def led_to(self) -> tuple[str, ...]:
+        """The titles of its first few effects."""
+        titles = tuple(effect.title for effect in self.effects[:_MOST_EFFECTS_SHOWN])
+        left_out = len(self.effects) - len(titles)
+        return (*titles, f"{left_out:,} more") if left_out else titles
+
+    @property
+    def conclusions(self) -> list[tuple[str, str]]:
+        """What stands below the evidence, each sentence with its label."""
+        sections = (("led to", self.led_to), ("unknown", self.unknown), ("next", self.next))
+        return [(label, sentence) for label, sentences in sections for sentence in sentences]
 
 
 def finding_lines(finding: Finding) -> Iterator[str]:
@@ -122,8 +137,4 @@ def finding_lines(finding: Finding) -> Iterator[str]:
         yield f"  {piece.place:{width}}  {piece.text}"
         if piece.remark:
             yield f"  {'':{width}}    {piece.remark}"
-    yield from (f"  led to: {effect.title}" for effect in finding.effects[:MOST_EFFECTS_SHOWN])
-    if len(finding.effects) > MOST_EFFECTS_SHOWN:
-        yield f"  led to: {len(finding.effects) - MOST_EFFECTS_SHOWN:,} more"
-    yield from (f"  unknown: {sentence}" for sentence in finding.unknown)
-    yield from (f"  next: {sentence}" for sentence in finding.next)
+    yield from (f"  {label}: {sentence}" for label, sentence in finding.conclusions)

@@ -95,9 +95,9 @@ def _kinship(incident: Incident, catalog: Catalog) -> Hashable:
     """What incidents with one reason must share to be one finding, however few they are."""
     if incident.lead.signature.is_collective:
         return "waiting", incident.job
-    if incident.type.stack_remarks and incident.type.is_fatal and (place := _place(incident)):
-        if incident.type.needs_stack or incident.job is None:
-            return "place", incident.program, place
+    is_placed = incident.type.needs_stack or (incident.type.is_fatal and incident.job is None)
+    if is_placed and (place := _place(incident)):
+        return "place", incident.program, place
     if incident.type.entity is Entity.NODE or (incident.job is None and incident.hosts):
         return "node", *map(short_host, incident.hosts or [incident.lead.file])
     if incident.job is None:

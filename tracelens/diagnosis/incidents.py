@@ -130,6 +130,8 @@ class Incident:
     def hosts(self) -> list[str]:
         """Where it happened."""
         lines = [seen for seen in (self.lead, *self.root.observations) if not seen.is_second_hand]
+        if self.type.entity is Entity.JOB:
+            lines.sort(key=lambda seen: seen.step is not None)
         names = list(dict.fromkeys(host for seen in lines for host in host_names(seen.failed_host)))
         if self.type.entity is Entity.JOB:
             names = names[:1]
@@ -196,11 +198,15 @@ class Incident:
 
     @cached_property
     def blame(self) -> Blame | None:
-        stated = verdict_of(self.lead).blame
+        stated = first_known(verdict_of(seen).blame for seen in (self.lead, *self.root.observations))
         if stated or self.root.role is Role.ECHO:
             return stated
-        if self.type.entity is Entity.PROCESS and not self.type.is_sent and self.root.is_a_daemons:
-            return Blame.SYSTEM
+        if self.type.entity is Entity.PROCESS and self.type.blame is Blame.JOB:
+            if self.root.is_a_daemons:
+                return Blame.SYSTEM
+            # A process that only the system's logs know may be anybody's.
+            if not self.jobs and not self.root.subject.text_files:
+                return None
         return self.type.blame
 
     @cached_property

@@ -56,14 +56,15 @@ class JobRecords:
         scanner = SignatureScanner([each for each in self._corpus.catalog.signatures if each.scan is Scan.JOB])
 
         def look(piece: Piece) -> list[tuple[bytes, Row, Signature]]:
-            stream, found = piece.stream, []
+            stream = piece.stream
+            found: list[tuple[bytes, Row, Signature]] = []
             # Some printouts name their job only in their heading.
             of_stream = {_number_of(stream.origin.job)} & wanted if stream.origin.job else set()
             hits = scanner.scanner.scan(piece.data, stream.byte_range(piece.rows)[0])
             for signature, rows in scanner.signature_rows(stream.index, hits).items():
                 for row, raw in zip(rows.tolist(), piece.raw(rows - piece.rows.start), strict=True):
-                    for number in wanted.intersection(_NUMBER.findall(raw)) | of_stream:
-                        found.append((number, Row(stream, row), signature))
+                    numbers = wanted.intersection(_NUMBER.findall(raw)) | of_stream
+                    found += ((number, Row(stream, row), signature) for number in numbers)
             return found
 
         rows: dict[bytes, dict[Row, list[Signature]]] = defaultdict(lambda: defaultdict(list))

@@ -143,7 +143,7 @@ class OfDaemons(Condition):
         self._globs = [name.lower() for names in lists for name in names.split(",")]
 
     def _has(self, daemon: str | None) -> bool:
-        """schedd will do for condor_schedd."""
+        """The part after a daemon's prefix will do for its name."""
         names = (daemon, daemon.partition("_")[2]) if daemon else ()
         return any(name == glob or fnmatch(name, glob) for name in names for glob in self._globs)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import islice, takewhile
 
 from tracelens import __version__
-from tracelens.diagnosis.finding import Evidence, Finding
+from tracelens.diagnosis.finding import Finding
 from tracelens.diagnosis.stacks import Stack
 from tracelens.errors import cause_of
 from tracelens.index.stream import Row
@@ -34,7 +34,7 @@ _SOURCE_REACH = 4
 class Quote:
     place: str
     text: str
-    remark: str  # why it is evidence, or the user's note
+    remark: str  # what it adds as evidence, or the user's note
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +57,7 @@ class FindingSection:
     heading: str
     facts: str
     evidence: tuple[Quote, ...]
+    led_to: tuple[str, ...]
     unknown: tuple[str, ...]
     next: tuple[str, ...]
     excerpt: Excerpt | None
@@ -124,22 +125,12 @@ def _excerpt(
     return Excerpt(tuple(map(str, used)), tuple(excerpt))
 
 
-def _quote(timeline_view: TimelineView, piece: Evidence) -> Quote:
-    """Of a stack, the frame that the evidence speaks of."""
-    (stream, number), line = piece.row, piece.line
-    for stack in (
-        stack for stack in timeline_view.analysis.stacks_by_row.get(piece.row, ()) if stack.line == piece.line
-    ):
-        number, line = stack.frame_rows[stack.top or 0], stack.frame_lines[stack.top or 0]
-    return Quote(f"{piece.file}:{line}", shortened(stream.text(number), _LONGEST_QUOTE), piece.why)
-
-
 def _finding(timeline_view: TimelineView, finding: Finding, number: int) -> FindingSection:
-    time = finding.time.isoformat().replace("T", " ") if finding.time else "time unknown"
     return FindingSection(
         f"{finding.kind.upper()}: {finding.title}",
-        f"Confidence: {finding.confidence}. When: {time}.",
-        tuple(_quote(timeline_view, piece) for piece in finding.evidence),
+        f"Confidence: {'; '.join(finding.facts)}.",
+        tuple(Quote(piece.place, piece.text, piece.remark) for piece in finding.evidence),
+        finding.led_to,
         finding.unknown,
         finding.next,
         _excerpt(timeline_view, [piece.row for piece in finding.evidence], finding)

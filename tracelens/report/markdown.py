@@ -37,8 +37,11 @@ def _block(lines: Iterable[str], indent: str = "") -> Iterator[str]:
 
 def _quotes(quotes: Iterable[Quote]) -> Iterator[str]:
     for number, quote in enumerate(quotes, 1):
-        yield from (f"{number}. {_plain(quote.remark)} ({_code(quote.place)})", "")
-        yield from _block([quote.text], " " * len(f"{number}. "))
+        indent = " " * len(f"{number}. ")
+        yield from (f"{number}. {_code(quote.place)}", "")
+        yield from _block([quote.text], indent)
+        if quote.remark:
+            yield from (indent + _plain(quote.remark), "")
 
 
 def _list(heading: str, sentences: tuple[str, ...]) -> Iterator[str]:
@@ -63,6 +66,7 @@ def _lines(contents: Contents) -> Iterator[str]:
     for finding in contents.findings:
         yield from (f"## {_plain(finding.heading)}", "", _plain(finding.facts), "", "### Evidence", "")
         yield from _quotes(finding.evidence)
+        yield from _list("### Led to", finding.led_to)
         yield from _list("### Unknown", finding.unknown)
         yield from _list("### Next", finding.next)
         yield from _excerpt("### Timeline", finding.excerpt)

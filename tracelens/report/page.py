@@ -44,7 +44,7 @@ def _listing(lines: Iterable[str]) -> str:
 
 def _quotes(quotes: Iterable[Quote]) -> Iterator[str]:
     yield "<ol>"
-    yield from (f"<li>{_text(each.remark)} {_tag('code', each.place)}{_tag('pre', each.text)}</li>" for each in quotes)
+    yield from (f"<li>{_tag('code', each.place)}{_tag('pre', each.text)}{_text(each.remark)}</li>" for each in quotes)
     yield "</ol>"
 
 
@@ -73,6 +73,7 @@ def _parts(contents: Contents) -> Iterator[str]:
     for finding in contents.findings:
         yield from (_tag("h2", finding.heading), _tag("p", finding.facts), "<h3>Evidence</h3>")
         yield from _quotes(finding.evidence)
+        yield from _list("<h3>Led to</h3>", finding.led_to)
         yield from _list("<h3>Unknown</h3>", finding.unknown)
         yield from _list("<h3>Next</h3>", finding.next)
         yield from _excerpt("<h3>Timeline</h3>", finding.excerpt)

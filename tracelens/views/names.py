@@ -10,8 +10,8 @@ from tracelens.diagnosis.tree import Branch
 from tracelens.index.arrays import Integers
 from tracelens.index.moments import Zone
 from tracelens.index.stream import Row
-from tracelens.parsers.records import Level
 from tracelens.parsers.failures.vocabulary import Confidence
+from tracelens.parsers.records import Level
 from tracelens.scan.search import Search
 from tracelens.sources.locator import Location
 from tracelens.storage.config import Config

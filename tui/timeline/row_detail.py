@@ -41,7 +41,8 @@ class RowDetail:
         result += (styles.paragraph(note, styles.SIGNAL) for note in view.notes)
         if self.finding and not view.notes:
             rows = {view.row, *(row for stack in view.stacks for row in stack.rows)}
-            result += (styles.paragraph(f"• {piece.why}") for piece in self.finding.evidence if piece.row in rows)
+            remarks = (piece.remark for piece in self.finding.evidence if piece.row in rows)
+            result += (styles.paragraph(f"• {remark}") for remark in remarks if remark)
         if view.assumed:
             result.append(Text(" · ").join(map(styles.assumption, view.assumed)))
         return result

@@ -15,17 +15,30 @@ SIGNATURES = (
         pattern=r"job {job} exceeded hard wallclock time",
         says="ran past its h_rt limit",
         advice="Ask for more with qsub -l h_rt=...",
-        samples=[Sample("job 77.1 exceeded hard wallclock time - initiate terminate method")],
+        samples=[
+            Sample(
+                "job 77.1 exceeded hard wallclock time - initiate terminate method",
+                "job 77.1 ran past its h_rt limit",
+                job="77.1",
+            )
+        ],
         near_misses=["job 77.1 exceeded soft wallclock time - initiate soft notify method"],
     ),
     Signature(
         id="gridengine.hard-limit",
         table=by_limit,
         trigger="hard limit ",
-        pattern=r'job {job} exceeds (?:job|queue) (?:master )?hard limit "(?P<limit>\w+)"(?:[^(\n]*\((?P<reason>[^)]+)\))?',
+        pattern=r"job {job} exceeds (?:job|queue) (?:master )?hard limit "
+        r'"(?P<limit>\w+)"(?:[^(\n]*\((?P<reason>[^)]+)\))?',
         says="exceeded its {limit} limit[ ({reason})]",
         advice="Ask for more with qsub -l {limit}=...",
-        samples=[Sample('job 77 exceeds job hard limit "h_vmem" of queue "q@n1" (9.0 > limit:8.0) - sending SIGKILL')],
+        samples=[
+            Sample(
+                'job 77 exceeds job hard limit "h_vmem" of queue "q@n1" (9.0 > limit:8.0) - sending SIGKILL',
+                "job 77 exceeded its h_vmem limit (9.0 > limit:8.0)",
+                job="77",
+            )
+        ],
         near_misses=['job 77 exceeds job soft limit "s_vmem" of queue "q@n1"'],
     ),
     Signature(
@@ -35,7 +48,12 @@ SIGNATURES = (
         pattern=r"(?:on host {host} )?qmaster enforced h_rt",
         printout=JOB_PRINTOUT,
         says="was ended at its h_rt, h_cpu or h_vmem limit",
-        samples=[Sample("failed 37 : qmaster enforced h_rt, h_cpu, or h_vmem limit")],
+        samples=[
+            Sample(
+                "failed 37 : qmaster enforced h_rt, h_cpu, or h_vmem limit",
+                "a job was ended at its h_rt, h_cpu or h_vmem limit",
+            )
+        ],
         near_misses=["failed 100 : assumedly after job"],
     ),
     Signature(
@@ -45,7 +63,7 @@ SIGNATURES = (
         trigger="for deletion|has deleted job",
         pattern=r"{user} has (?:registered the job(?:-array task)?|deleted job) {job}",
         says="was deleted by {user}",
-        samples=[Sample("u1 has registered the job 77 for deletion")],
+        samples=[Sample("u1 has registered the job 77 for deletion", "job 77 was deleted by u1", job="77")],
         near_misses=["u1 has registered the job 77 for execution"],
     ),
     Signature(
@@ -55,7 +73,13 @@ SIGNATURES = (
         pattern=r"(?:failed on host {host} [^\n]{0,200}?)?job {job} died through signal {signal} \({number}\)",
         signal_role=SignalRole.DIED,
         samples=[
-            Sample("job 77.1 failed on host n1 assumedly after job because: job 77.1 died through signal SEGV (11)")
+            Sample(
+                "job 77.1 failed on host n1 assumedly after job because: job 77.1 died through signal SEGV (11)",
+                "job 77.1 on n1 died of SIGSEGV",
+                host="n1",
+                signal="SIGSEGV",
+                job="77.1",
+            )
         ],
         near_misses=["job 77.1 finished on host n1"],
     ),
@@ -65,7 +89,14 @@ SIGNATURES = (
         trigger=r"wait3 returned [0-9]+ \(status: [1-9]",
         pattern=r"wait3 returned {pid} \(status: {status};",
         status=wait_status,
-        samples=[Sample("wait3 returned 901 (status: 9; WIFSIGNALED: 1,  WIFEXITED: 0, WEXITSTATUS: 0)")],
+        samples=[
+            Sample(
+                "wait3 returned 901 (status: 9; WIFSIGNALED: 1,  WIFEXITED: 0, WEXITSTATUS: 0)",
+                "process 901 was ended by SIGKILL; no line says why",
+                pid=901,
+                signal="SIGKILL",
+            )
+        ],
         near_misses=["wait3 returned -1"],
     ),
     Signature(
@@ -74,7 +105,15 @@ SIGNATURES = (
         trigger=":1[0-9]{9,12}:[0-9]{1,3}:1[2-5][0-9]:",
         pattern="^" + ACCOUNTED + r"\d+:\d+:{status}:",
         status=shell_status,
-        samples=[Sample("all.q:n1:staff:u1:run.sh:77:sge:0:1699999000:1699999100:1700000000:100:137:900")],
+        samples=[
+            Sample(
+                "all.q:n1:staff:u1:run.sh:77:sge:0:1699999000:1699999100:1700000000:100:137:900",
+                "job 77 on n1 ended with exit code 137, which stands for SIGKILL; no line says why",
+                host="n1",
+                signal="SIGKILL",
+                job="77",
+            )
+        ],
         near_misses=["all.q:n1:staff:u1:run.sh:77"],
     ),
     Signature(
@@ -84,7 +123,13 @@ SIGNATURES = (
         pattern=r"^(?:exit_status| ?Exit Status =) {status}",
         printout=JOB_PRINTOUT,
         status=shell_status,
-        samples=[Sample("exit_status  137")],
+        samples=[
+            Sample(
+                "exit_status  137",
+                "a process ended with exit code 137, which stands for SIGKILL; no line says why",
+                signal="SIGKILL",
+            )
+        ],
         near_misses=["exit_status  unknown"],
     ),
     Signature(
@@ -93,7 +138,7 @@ SIGNATURES = (
         trigger="SIGNAL jid",
         pattern=r"SIGNAL jid: \d+ jatask: \d+ signal: {signal}",
         signal_role=SignalRole.SENT,
-        samples=[Sample("SIGNAL jid: 77 jatask: 1 signal: KILL")],
+        samples=[Sample("SIGNAL jid: 77 jatask: 1 signal: KILL", signal="SIGKILL")],
         near_misses=["SIGNAL jid: 77"],
     ),
     Signature(
@@ -102,7 +147,12 @@ SIGNATURES = (
         trigger="- sending SIG",
         pattern=r"\) - sending {signal}",
         signal_role=SignalRole.SENT,
-        samples=[Sample('job 77 exceeds job soft limit "s_vmem" of queue "q@n1" (9.0 > limit:8.0) - sending SIGXCPU')],
+        samples=[
+            Sample(
+                'job 77 exceeds job soft limit "s_vmem" of queue "q@n1" (9.0 > limit:8.0) - sending SIGXCPU',
+                signal="SIGXCPU",
+            )
+        ],
         near_misses=['job 77 exceeds job soft limit "s_vmem"'],
     ),
     Signature(
@@ -111,7 +161,7 @@ SIGNATURES = (
         trigger="now sending signal",
         pattern=r"now sending signal {signal} to pid -?{pid}",
         signal_role=SignalRole.SENT,
-        samples=[Sample("now sending signal KILL to pid -901")],
+        samples=[Sample("now sending signal KILL to pid -901", pid=901, signal="SIGKILL")],
         near_misses=["now sending mail"],
     ),
     Signature(
@@ -120,7 +170,13 @@ SIGNATURES = (
         trigger="unheard timeout",
         pattern=r'unheard timeout for target "execd" on host "{host}"',
         says="was not heard from for too long",
-        samples=[Sample('got max. unheard timeout for target "execd" on host "n4", can\'t deliver job "77"')],
+        samples=[
+            Sample(
+                'got max. unheard timeout for target "execd" on host "n4", can\'t deliver job "77"',
+                "n4 was not heard from for too long",
+                host="n4",
+            )
+        ],
         near_misses=["commlib error: got read error"],
     ),
     Signature(
@@ -132,7 +188,12 @@ SIGNATURES = (
         formats=("gridengine",),
         about_writer=True,
         says="logged a critical error: {reason}",
-        samples=[Sample("07/04/2012 01:02:03|  main|n1|C|cannot open the spool")],
+        samples=[
+            Sample(
+                "07/04/2012 01:02:03|  main|n1|C|cannot open the spool",
+                "a process on n1 logged a critical error: cannot open the spool",
+            )
+        ],
         near_misses=["07/04/2012 01:02:03;0008;pbs_mom;Job;77.srv;cannot open the spool"],
     ),
 )

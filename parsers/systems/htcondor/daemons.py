@@ -48,7 +48,7 @@ SIGNATURES = (
         trigger=r"\* PID = ",
         pattern=r"\* PID = {pid}",
         formats=("htcondor",),
-        samples=[Sample("06/30/23 10:00:00 (pid:4410) ** PID = 4410 RealUID = 0")],
+        samples=[Sample("06/30/23 10:00:00 (pid:4410) ** PID = 4410 RealUID = 0", pid=4410)],
         near_misses=["06/30/23 10:00:00 (pid:4410) ** Log last touched 6/30 10:00:00"],
     ),
     Signature(
@@ -58,7 +58,11 @@ SIGNATURES = (
         pattern=r"Got {signal}\.",
         signal_role=SignalRole.RECEIVED,
         about_writer=True,
-        samples=[Sample("06/30/23 10:00:00 (pid:4410) Got SIGTERM. Performing graceful shutdown.")],
+        samples=[
+            Sample(
+                "06/30/23 10:00:00 (pid:4410) Got SIGTERM. Performing graceful shutdown.", signal="SIGTERM", pid=4410
+            )
+        ],
         near_misses=["06/30/23 10:00:00 (pid:4410) Got activate_claim request from shadow"],
     ),
     Signature(
@@ -68,7 +72,11 @@ SIGNATURES = (
         pattern=r"Caught {signal}: si_pid={sender}",
         signal_role=SignalRole.RECEIVED,
         about_writer=True,
-        samples=[Sample("06/30/23 10:00:00 (pid:4410) Caught SIGHUP: si_pid=77 si_uid=0")],
+        samples=[
+            Sample(
+                "06/30/23 10:00:00 (pid:4410) Caught SIGHUP: si_pid=77 si_uid=0", sender=77, signal="SIGHUP", pid=4410
+            )
+        ],
         near_misses=["06/30/23 10:00:00 (pid:4410) Caught SIGHUP"],
     ),
     Signature(
@@ -77,7 +85,15 @@ SIGNATURES = (
         trigger="to shadow ",
         pattern=r"Sent signal {number} to (?P<program>shadow) \[pid {pid}\] for job {job}",
         signal_role=SignalRole.SENT,
-        samples=[Sample("Sent signal 15 to shadow [pid 5120] for job 88.4")],
+        samples=[
+            Sample(
+                "Sent signal 15 to shadow [pid 5120] for job 88.4",
+                program="condor_shadow",
+                pid=5120,
+                signal="SIGTERM",
+                job="88.4",
+            )
+        ],
         near_misses=["Sent signal 15 to starter"],
     ),
     Signature(
@@ -86,7 +102,7 @@ SIGNATURES = (
         trigger="Sent SIG",
         pattern=r"Sent {signal} to {program} \(pid {pid}\)",
         signal_role=SignalRole.SENT,
-        samples=[Sample("Sent SIGTERM to SCHEDD (pid 4410)")],
+        samples=[Sample("Sent SIGTERM to SCHEDD (pid 4410)", program="condor_schedd", pid=4410, signal="SIGTERM")],
         near_misses=["Sent SIGTERM to all children"],
     ),
     Signature(
@@ -95,7 +111,7 @@ SIGNATURES = (
         trigger="Doing kill",
         pattern=r"Doing kill\({pid},{number}\)(?: \[{signal}\])?",
         signal_role=SignalRole.SENT,
-        samples=[Sample("Send_Signal(): Doing kill(5120,3) [SIGQUIT]")],
+        samples=[Sample("Send_Signal(): Doing kill(5120,3) [SIGQUIT]", pid=5120, signal="SIGQUIT")],
         near_misses=["Send_Signal(): Doing nothing"],
     ),
     Signature(
@@ -105,7 +121,7 @@ SIGNATURES = (
         pattern=r"sending signal {number} to family with root {pid}",
         signal_role=SignalRole.SENT,
         meaning="The procd sweeps up every process family this way, also after a normal exit.",
-        samples=[Sample("sending signal 9 to family with root 5120")],
+        samples=[Sample("sending signal 9 to family with root 5120", pid=5120, signal="SIGKILL")],
         near_misses=["sending signal 9 to process 5120"],
     ),
     Signature(
@@ -113,11 +129,20 @@ SIGNATURES = (
         failure=types.CRASH,
         table=by_fatal_signal,
         trigger="Caught signal ",
-        pattern=r"Caught signal {number}: si_code=(?P<si_code>-?\d{1,9}), si_pid={sender}, si_uid=\d+, si_addr={address}"
+        pattern=r"Caught signal {number}: si_code=(?P<si_code>-?\d{1,9}), si_pid={sender}, si_uid=\d+, "
+        r"si_addr={address}"
         r"(?: Stack dump for process {pid})?",
         signal_role=SignalRole.RECEIVED,
         about_writer=True,
-        samples=[Sample("06/30/23 10:00:00 (pid:4410) Caught signal 11: si_code=1, si_pid=0, si_uid=0, si_addr=0x8")],
+        samples=[
+            Sample(
+                "06/30/23 10:00:00 (pid:4410) Caught signal 11: si_code=1, si_pid=0, si_uid=0, si_addr=0x8",
+                "process 4410 died of SIGSEGV",
+                address="0x8",
+                signal="SIGSEGV",
+                pid=4410,
+            )
+        ],
         near_misses=["06/30/23 10:00:00 (pid:4410) Caught signal 11"],
     ),
     Signature(
@@ -128,7 +153,15 @@ SIGNATURES = (
         about_writer=True,
         says="stopped on its own fatal error: {reason}",
         advice="The check that failed is at {source}:{source_line}.",
-        samples=[Sample('06/30/23 10:00:00 (pid:4410) ERROR "Assertion ERROR on (ad)" at line 90 in file queue.cpp')],
+        samples=[
+            Sample(
+                '06/30/23 10:00:00 (pid:4410) ERROR "Assertion ERROR on (ad)" at line 90 in file queue.cpp',
+                "process 4410 stopped on its own fatal error: Assertion ERROR on (ad)",
+                source_line="90",
+                source="queue.cpp",
+                pid=4410,
+            )
+        ],
         near_misses=['06/30/23 10:00:00 (pid:4410) ERROR: "slot1" is not a slot'],
     ),
     Signature(
@@ -139,7 +172,13 @@ SIGNATURES = (
         about_writer=True,
         says="could not write its log",
         advice="Check the space and the permissions of $(LOG).",
-        samples=[Sample("06/30/23 10:00:00 (pid:4410) dprintf() had a fatal error in pid 44")],
+        samples=[
+            Sample(
+                "06/30/23 10:00:00 (pid:4410) dprintf() had a fatal error in pid 44",
+                "process 44 could not write its log",
+                pid=44,
+            )
+        ],
         near_misses=["06/30/23 10:00:00 (pid:4410) dprintf() rotated the log in pid 44"],
     ),
     Signature(
@@ -152,7 +191,13 @@ SIGNATURES = (
         meaning="The parent got no keep-alive in time. It sends SIGKILL, or SIGABRT with NOT_RESPONDING_WANT_CORE.",
         says="stopped answering its parent, which killed it",
         advice=_WANT_CORE,
-        samples=[Sample("ERROR: Child pid 4410 appears hung! Killing it hard.")],
+        samples=[
+            Sample(
+                "ERROR: Child pid 4410 appears hung! Killing it hard.",
+                "process 4410 stopped answering its parent, which killed it",
+                pid=4410,
+            )
+        ],
         near_misses=["Child pid 4410 is alive"],
     ),
     Signature(
@@ -162,7 +207,13 @@ SIGNATURES = (
         pattern=r"The {program} \(pid {pid}\) was killed because it was no longer responding",
         says="was killed for not responding",
         advice=_WANT_CORE,
-        samples=[Sample("The SCHEDD (pid 4410) was killed because it was no longer responding")],
+        samples=[
+            Sample(
+                "The SCHEDD (pid 4410) was killed because it was no longer responding",
+                "condor_schedd 4410 was killed for not responding",
+                pid=4410,
+            )
+        ],
         near_misses=["The SCHEDD (pid 4410) exited with status 0"],
     ),
     Signature(
@@ -172,7 +223,13 @@ SIGNATURES = (
         pattern=r'"{program}" on "{host}" was killed because it was no longer',
         says="was killed for not responding",
         advice=_WANT_CORE,
-        samples=[Sample('"/usr/sbin/condor_schedd" on "sub1" was killed because it was no longer responding')],
+        samples=[
+            Sample(
+                '"/usr/sbin/condor_schedd" on "sub1" was killed because it was no longer responding',
+                "condor_schedd on sub1 was killed for not responding",
+                host="sub1",
+            )
+        ],
         near_misses=['"/usr/sbin/condor_schedd" on "sub1" exited with status 0.'],
     ),
     Signature(
@@ -181,7 +238,14 @@ SIGNATURES = (
         trigger="died due to signal",
         pattern=r"The {program} \(pid {pid}\) died due to signal {number}(?: \({description})?",
         signal_role=SignalRole.DIED,
-        samples=[Sample("The SCHEDD (pid 4410) died due to signal 6 (Aborted)")],
+        samples=[
+            Sample(
+                "The SCHEDD (pid 4410) died due to signal 6 (Aborted)",
+                "condor_schedd 4410 aborted (SIGABRT); no line says why",
+                pid=4410,
+                signal="SIGABRT",
+            )
+        ],
         near_misses=["The SCHEDD (pid 4410) exited with status 6"],
     ),
     Signature(
@@ -190,7 +254,14 @@ SIGNATURES = (
         trigger='" died|^died due|^due to signal|^to signal',
         pattern=r'"{program}" on "{host}" died due to signal {number}',
         signal_role=SignalRole.DIED,
-        samples=[Sample('"/usr/sbin/condor_schedd" on "sub1.example.org" died due to signal 11.')],
+        samples=[
+            Sample(
+                '"/usr/sbin/condor_schedd" on "sub1.example.org" died due to signal 11.',
+                "condor_schedd on sub1.example.org died of SIGSEGV",
+                host="sub1.example.org",
+                signal="SIGSEGV",
+            )
+        ],
         near_misses=['"/usr/sbin/condor_schedd" on "sub1" exited with status 11.'],
     ),
     Signature(
@@ -199,7 +270,14 @@ SIGNATURES = (
         trigger="died (?:with|on) signal",
         pattern=r"(?P<program>Shadow|Starter) pid {pid} died (?:with|on) signal {number}",
         signal_role=SignalRole.DIED,
-        samples=[Sample("Starter pid 5120 died on signal 11 (signal 11 (Segmentation fault))")],
+        samples=[
+            Sample(
+                "Starter pid 5120 died on signal 11 (signal 11 (Segmentation fault))",
+                "condor_starter 5120 died of SIGSEGV",
+                pid=5120,
+                signal="SIGSEGV",
+            )
+        ],
         near_misses=["Starter pid 5120 exited with status 11"],
     ),
     Signature(
@@ -208,7 +286,14 @@ SIGNATURES = (
         trigger=r"status [1-9][0-9]{0,2}(?:, invoking|; no reg)",
         pattern=r"DaemonCore: pid {pid} exited with status {status}",
         status=wait_status,
-        samples=[Sample("DaemonCore: pid 5120 exited with status 139, invoking reaper 1 <reaper>")],
+        samples=[
+            Sample(
+                "DaemonCore: pid 5120 exited with status 139, invoking reaper 1 <reaper>",
+                "process 5120 died of SIGSEGV",
+                pid=5120,
+                signal="SIGSEGV",
+            )
+        ],
         near_misses=["DaemonCore: pid 5120 is alive"],
     ),
     Signature(
@@ -217,7 +302,7 @@ SIGNATURES = (
         trigger="DefaultReaper unexp",
         pattern=r"DefaultReaper unexpectedly called on pid {pid}, status {status}",
         status=wait_status,
-        samples=[Sample("DefaultReaper unexpectedly called on pid 4410, status 9.")],
+        samples=[Sample("DefaultReaper unexpectedly called on pid 4410, status 9.", pid=4410, signal="SIGKILL")],
         near_misses=["DefaultReaper called on a thread"],
     ),
     Signature(
@@ -226,7 +311,14 @@ SIGNATURES = (
         trigger="EXITING WITH",
         pattern=r"\*\*\*\* {program} \(\w+\) (?:pid {pid} )?EXITING WITH STATUS {status}",
         status=_daemon_status,
-        samples=[Sample("**** condor_shadow (condor_SHADOW) pid 5120 EXITING WITH STATUS 100")],
+        samples=[
+            Sample(
+                "**** condor_shadow (condor_SHADOW) pid 5120 EXITING WITH STATUS 100",
+                program="condor_shadow",
+                pid=5120,
+                exit_code=100,
+            )
+        ],
         near_misses=["**** condor_shadow (condor_SHADOW) STARTING UP"],
     ),
     Signature(
@@ -235,7 +327,13 @@ SIGNATURES = (
         trigger=r"\) exited with status [1-9]",
         pattern=r"The {program} \(pid {pid}\) exited with status {status}",
         status=_daemon_status,
-        samples=[Sample("The STARTD (pid 4411) exited with status 4")],
+        samples=[
+            Sample(
+                "The STARTD (pid 4411) exited with status 4",
+                "condor_startd 4411 exited with status 4; no line says why",
+                pid=4411,
+            )
+        ],
         near_misses=["The STARTD (pid 4411) died due to signal 4"],
     ),
     Signature(
@@ -244,7 +342,13 @@ SIGNATURES = (
         trigger='" exited with status',
         pattern=r'"{program}" on "{host}" exited with status {status}',
         status=_daemon_status,
-        samples=[Sample('"/usr/sbin/condor_schedd" on "sub1" exited with status 44.')],
+        samples=[
+            Sample(
+                '"/usr/sbin/condor_schedd" on "sub1" exited with status 44.',
+                "condor_schedd on sub1 exited with status 44; no line says why",
+                host="sub1",
+            )
+        ],
         near_misses=['"/usr/sbin/condor_schedd" on "sub1" died due to signal 11.'],
     ),
     Signature(
@@ -253,7 +357,15 @@ SIGNATURES = (
         trigger="Shadow pid ",
         pattern=r"(?P<program>Shadow) pid {pid} for job {job} (?:exited with status|reports job exit reason) {status}",
         status=_daemon_status,
-        samples=[Sample("Shadow pid 5120 for job 88.4 exited with status 107")],
+        samples=[
+            Sample(
+                "Shadow pid 5120 for job 88.4 exited with status 107",
+                program="condor_shadow",
+                pid=5120,
+                exit_code=107,
+                job="88.4",
+            )
+        ],
         near_misses=["Shadow pid 5120 for job 88.4 is running"],
     ),
     Signature(
@@ -261,8 +373,7 @@ SIGNATURES = (
         circumstance=types.RESTART,
         trigger="restarting /",
         pattern=r"^restarting {program} in (?P<seconds>\d+) seconds",
-        says="It is restarted after {seconds} s.",
-        samples=[Sample("restarting /usr/sbin/condor_schedd in 10 seconds")],
+        samples=[Sample("restarting /usr/sbin/condor_schedd in 10 seconds", program="condor_schedd", seconds="10")],
         near_misses=["not restarting /usr/sbin/condor_schedd in 10 seconds"],
     ),
     Signature(

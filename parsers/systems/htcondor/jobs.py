@@ -9,7 +9,7 @@ from tracelens.parsers.signatures import Sample, Scan, SignalRole, Signature, Us
 from tracelens.parsers.stamps import MINUTE, SECOND
 from tracelens.parsers.statuses import shell_status
 
-STARTER_LOST = Circumstance("a shadow can no longer reach its starter")
+STARTER_LOST = Circumstance("A shadow can no longer reach its starter.")
 
 _HOLD_REASONS = "Error from slot|PERIODIC_HOLD|PeriodicHold|put files failure"
 _MORE_MEMORY = "Raise request_memory, then condor_release the job."
@@ -24,7 +24,12 @@ SIGNATURES = (
         pattern=r"due to OOM event|encountered an out-of-memory event",
         says="was hit by an OOM kill",
         advice=_MORE_MEMORY,
-        samples=[Sample("Job was held due to OOM event: Job has gone over memory limit of 64 megabytes")],
+        samples=[
+            Sample(
+                "Job was held due to OOM event: Job has gone over memory limit of 64 megabytes",
+                "a process was hit by an OOM kill",
+            )
+        ],
         near_misses=["Job was held due to a policy"],
     ),
     Signature(
@@ -34,7 +39,13 @@ SIGNATURES = (
         pattern=r"(?:from (?:\w+@)?{host}: )?Job has gone over (?:cgroup )?memory limit of (?P<limit>\d+) mega",
         says="went over its memory limit of {limit:MB}",
         advice=_MORE_MEMORY,
-        samples=[Sample("Error from slot1@n1: Job has gone over cgroup memory limit of 64 megabytes.")],
+        samples=[
+            Sample(
+                "Error from slot1@n1: Job has gone over cgroup memory limit of 64 megabytes.",
+                "a job on n1 went over its memory limit of 64 MiB",
+                host="n1",
+            )
+        ],
         near_misses=["Job has used 64 megabytes"],
     ),
     Signature(
@@ -43,7 +54,11 @@ SIGNATURES = (
         trigger="exceeded allo",
         pattern=r"[Jj]ob (?:has )?exceeded (?P<limit>allocated disk|allowed (?:job|execute) duration)",
         says="exceeded its {limit}",
-        samples=[Sample("The job exceeded allowed execute duration of 0:10:00")],
+        samples=[
+            Sample(
+                "The job exceeded allowed execute duration of 0:10:00", "a job exceeded its allowed execute duration"
+            )
+        ],
         near_misses=["The job is within its allowed execute duration"],
     ),
     Signature(
@@ -52,26 +67,38 @@ SIGNATURES = (
         trigger="Code (?:34|46|47) Subcode",
         pattern=r"(?:Job was (?P<action>held|evicted)\.[\s\S]{0,1000}?)?Code (?:34|46|47) Subcode",
         says="passed a limit[ and was {action}]",
-        samples=[Sample(_EVENT + "Job was evicted. Code 34 Subcode 102")],
+        samples=[
+            Sample(
+                _EVENT + "Job was evicted. Code 34 Subcode 102", "job 88.4 passed a limit and was evicted", job="88.4"
+            )
+        ],
         near_misses=["Code 13 Subcode 2"],
     ),
     Signature(
         id="htcondor.policy-hold",
         failure=types.JOB_HELD,
-        trigger="Code (?:3|26) Subcode",
+        trigger="Job was held",
         pattern=r"Job was held\.\s+(?P<reason>[^\n]{1,200})\s+Code (?:3|26) Subcode",
         says="was held by a policy: {reason}",
-        samples=[Sample("Job was held.\nThe system macro SYSTEM_PERIODIC_HOLD evaluated to TRUE\nCode 26 Subcode 0")],
+        samples=[
+            Sample(
+                "Job was held.\nThe system macro SYSTEM_PERIODIC_HOLD evaluated to TRUE\nCode 26 Subcode 0",
+                "a job was held by a policy: The system macro SYSTEM_PERIODIC_HOLD evaluated to TRUE",
+            )
+        ],
         near_misses=["Job was held.\nvia condor_hold (by user u1)\nCode 1 Subcode 0"],
     ),
     Signature(
         id="htcondor.hold",
         failure=types.JOB_HELD,
-        trigger="Code [0-9]+ Subcode",
+        trigger="Job was held",
         pattern=r"Job was held\.\s+(?P<reason>[\s\S]{1,1000}?)\s+Code (?!(?:1|3|15|16|26|34|46|47)\s)\d+ Subcode",
         advice="Put that right, then condor_release the job.",
         samples=[
-            Sample("Job was held.\nFailed to execute '/home/u1/sim': (errno=2: 'No such file')\nCode 6 Subcode 2")
+            Sample(
+                "Job was held.\nFailed to execute '/home/u1/sim': (errno=2: 'No such file')\nCode 6 Subcode 2",
+                "a job was held: Failed to execute '/home/u1/sim': (errno=2: 'No such file')",
+            )
         ],
         near_misses=["Job was held.\nSpooling input data files\nCode 16 Subcode 0"],
     ),
@@ -82,7 +109,13 @@ SIGNATURES = (
         pattern=r"^ ?(?P<job>\d+\.\d+) \S+ \d\d?/\d\d? \d\d:\d\d (?P<reason>[^\n]*(?:" + _HOLD_REASONS + r")[^\n]*)",
         formats=("text",),
         advice="Put that right, then condor_release the job.",
-        samples=[Sample("88.4   u1   6/30 10:00 Error from slot1@n1: Failed to execute '/home/u1/sim'")],
+        samples=[
+            Sample(
+                "88.4   u1   6/30 10:00 Error from slot1@n1: Failed to execute '/home/u1/sim'",
+                "job 88.4 was held: Error from slot1@n1: Failed to execute '/home/u1/sim'",
+                job="88.4",
+            )
+        ],
         near_misses=["88.4   u1   6/30 10:00 submitted on hold at user's request"],
     ),
     Signature(
@@ -91,7 +124,9 @@ SIGNATURES = (
         trigger="Job was aborted",
         pattern=r"^ ?Job was aborted(?: by the user)?\.$(?:\n(?P<reason>[^\n]{1,200}))?",
         says="was removed[ {reason}]",
-        samples=[Sample("Job was aborted.\nvia condor_rm (by user u1)")],
+        samples=[
+            Sample("Job was aborted.\nvia condor_rm (by user u1)", "a job was removed via condor_rm (by user u1)")
+        ],
         near_misses=["Job exceeded its walltime limit. Job was aborted"],
     ),
     Signature(
@@ -101,7 +136,7 @@ SIGNATURES = (
         trigger="via condor_hold",
         pattern=r"(?P<reason>via condor_hold \(by user [^)]+\))",
         says="was held {reason}",
-        samples=[Sample("Job was held.\nvia condor_hold (by user u1)")],
+        samples=[Sample("Job was held.\nvia condor_hold (by user u1)", "a job was held via condor_hold (by user u1)")],
         near_misses=["Job was released.\nvia condor_release (by user u1)"],
     ),
     Signature(
@@ -111,7 +146,7 @@ SIGNATURES = (
         trigger="Requesting graceful removal",
         pattern=r"Requesting graceful removal of job",
         says="was removed",
-        samples=[Sample("Requesting graceful removal of job.")],
+        samples=[Sample("Requesting graceful removal of job.", "a job was removed; no line says why")],
         near_misses=["Requesting graceful shutdown."],
     ),
     Signature(
@@ -121,7 +156,7 @@ SIGNATURES = (
         trigger="Job was evicted",
         pattern=r"^Job was evicted",
         says="was evicted from its slot",
-        samples=[Sample("Job was evicted.")],
+        samples=[Sample("Job was evicted.", "a job was evicted from its slot; no line says why")],
         near_misses=["Job was checkpointed."],
     ),
     Signature(
@@ -131,7 +166,14 @@ SIGNATURES = (
         trigger="is being evicted",
         pattern=r"Job {job} is being evicted(?: from (?:\w+@)?{host})?",
         says="was evicted from its slot",
-        samples=[Sample("Job 88.4 is being evicted from slot1@n1")],
+        samples=[
+            Sample(
+                "Job 88.4 is being evicted from slot1@n1",
+                "job 88.4 on n1 was evicted from its slot; no line says why",
+                host="n1",
+                job="88.4",
+            )
+        ],
         near_misses=["Job 88.4 is being started on slot1@n1"],
     ),
     Signature(
@@ -140,7 +182,14 @@ SIGNATURES = (
         trigger=", signal=",
         pattern=r"Process exited, pid={pid}, signal={number}",
         signal_role=SignalRole.DIED,
-        samples=[Sample("Process exited, pid=5130, signal=9")],
+        samples=[
+            Sample(
+                "Process exited, pid=5130, signal=9",
+                "process 5130 was ended by SIGKILL; no line says why",
+                pid=5130,
+                signal="SIGKILL",
+            )
+        ],
         near_misses=["Process exited, pid=5130, status=9"],
     ),
     Signature(
@@ -149,7 +198,9 @@ SIGNATURES = (
         trigger="terminated: killed by",
         pattern=r"Job {job} terminated: killed by signal {number}",
         signal_role=SignalRole.DIED,
-        samples=[Sample("Job 88.4 terminated: killed by signal 11")],
+        samples=[
+            Sample("Job 88.4 terminated: killed by signal 11", "job 88.4 died of SIGSEGV", signal="SIGSEGV", job="88.4")
+        ],
         near_misses=["Job 88.4 terminated: exited with status 11"],
     ),
     Signature(
@@ -158,7 +209,11 @@ SIGNATURES = (
         trigger="Abnormal termination",
         pattern=r"Abnormal termination \(signal {number}\)",
         signal_role=SignalRole.DIED,
-        samples=[Sample("(0) Abnormal termination (signal 6)")],
+        samples=[
+            Sample(
+                "(0) Abnormal termination (signal 6)", "a process aborted (SIGABRT); no line says why", signal="SIGABRT"
+            )
+        ],
         near_misses=["(1) Normal termination (return value 6)"],
     ),
     Signature(
@@ -167,7 +222,14 @@ SIGNATURES = (
         trigger="pid=[0-9]+, status=[1-9]",
         pattern=r"Process exited, pid={pid}, status={status}",
         status=shell_status,
-        samples=[Sample("Process exited, pid=5130, status=139")],
+        samples=[
+            Sample(
+                "Process exited, pid=5130, status=139",
+                "process 5130 ended with exit code 139, which stands for SIGSEGV; no line says why",
+                pid=5130,
+                signal="SIGSEGV",
+            )
+        ],
         near_misses=["Process exited, pid=5130, signal=9"],
     ),
     Signature(
@@ -176,7 +238,14 @@ SIGNATURES = (
         trigger="terminated: exited with status [1-9]",
         pattern=r"Job {job} terminated: exited with status {status}",
         status=shell_status,
-        samples=[Sample("Job 88.4 terminated: exited with status 134")],
+        samples=[
+            Sample(
+                "Job 88.4 terminated: exited with status 134",
+                "job 88.4 ended with exit code 134, which stands for SIGABRT; no line says why",
+                signal="SIGABRT",
+                job="88.4",
+            )
+        ],
         near_misses=["Job 88.4 terminated: killed by signal 6"],
     ),
     Signature(
@@ -186,8 +255,16 @@ SIGNATURES = (
         pattern=r"Normal termination \(return value {status}\)",
         status=shell_status,
         samples=[
-            Sample("(1) Normal termination (return value 137)"),
-            Sample(_EVENT + "Job terminated.\n\t(1) Normal termination (return value 2)"),
+            Sample(
+                "(1) Normal termination (return value 137)",
+                "a process ended with exit code 137, which stands for SIGKILL; no line says why",
+                signal="SIGKILL",
+            ),
+            Sample(
+                _EVENT + "Job terminated.\n\t(1) Normal termination (return value 2)",
+                "job 88.4 failed with exit code 2; no line says why",
+                job="88.4",
+            ),
         ],
         near_misses=["(0) Abnormal termination (signal 6)"],
     ),
@@ -199,7 +276,13 @@ SIGNATURES = (
         pattern=r"(?:Job disconnected too long|Reconnect FAILED|Job reconnection failed)(?:[\s\S]{0,300}?reconnect to "
         r"(?:\w+@)?{host})?",
         says="could not be reached again before the job's lease ran out",
-        samples=[Sample("Job reconnection failed\nJob lease expired\nCan not reconnect to slot1@n1, rescheduling job")],
+        samples=[
+            Sample(
+                "Job reconnection failed\nJob lease expired\nCan not reconnect to slot1@n1, rescheduling job",
+                "n1 could not be reached again before the job's lease ran out",
+                host="n1",
+            )
+        ],
         near_misses=["Job reconnected to slot1@n1"],
     ),
     Signature(
@@ -217,7 +300,7 @@ SIGNATURES = (
         scan=Scan.ROW,
         trigger="Create_Process succeeded",
         pattern=r"Create_Process succeeded, pid={pid}",
-        samples=[Sample("Create_Process succeeded, pid=5130")],
+        samples=[Sample("Create_Process succeeded, pid=5130", pid=5130)],
         near_misses=["Create_Process failed, errno=2"],
     ),
     Signature(
@@ -226,7 +309,7 @@ SIGNATURES = (
         scan=Scan.ROW,
         trigger="shadow pid = ",
         pattern=r"Started shadow for job {job} on .{0,600}?\(shadow pid = {pid}\)",
-        samples=[Sample("Started shadow for job 88.4 on slot1@n1 for u1, (shadow pid = 5120)")],
+        samples=[Sample("Started shadow for job 88.4 on slot1@n1 for u1, (shadow pid = 5120)", pid=5120, job="88.4")],
         near_misses=["Started shadow for job 88.4"],
     ),
     Signature(
@@ -235,7 +318,14 @@ SIGNATURES = (
         scan=Scan.JOB,
         trigger="Started shadow for",
         pattern=r"Started shadow for job {job} on (?:\w+@)?{nodes} [^\n]{0,600}?\bfor {owner}, ",
-        samples=[Sample("Started shadow for job 88.4 on slot1@n1 <10.0.0.1:9618> for u1, (shadow pid = 5120)")],
+        samples=[
+            Sample(
+                "Started shadow for job 88.4 on slot1@n1 <10.0.0.1:9618> for u1, (shadow pid = 5120)",
+                nodes="n1",
+                owner="u1",
+                job="88.4",
+            )
+        ],
         near_misses=["Started shadow for job 88.4"],
     ),
 )

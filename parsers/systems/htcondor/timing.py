@@ -8,7 +8,7 @@ SIGNATURES = (
         use=Use.CLOCK,
         trigger="at timestamp ",
         pattern=r"Stack dump for process \d+ at timestamp (?P<when>\d{10})",
-        samples=[Sample("Stack dump for process 4410 at timestamp 1700000000 (9 frames)")],
+        samples=[Sample("Stack dump for process 4410 at timestamp 1700000000 (9 frames)", when="1700000000")],
         near_misses=["Stack dump for process 4410"],
     ),
     Signature(
@@ -20,7 +20,10 @@ SIGNATURES = (
         formats=("htcondor-joblog",),
         samples=[
             Sample(
-                "005 (088.004.000) 2023-06-30 10:00:00 Job terminated of its own accord at 2023-06-30T08:00:00Z with exit-code 0."
+                "005 (088.004.000) 2023-06-30 10:00:00 Job terminated of its own accord at 2023-06-30T08:00:00Z "
+                "with exit-code 0.",
+                when="2023-06-30T08:00:00Z",
+                job="88.4",
             )
         ],
         near_misses=["005 (088.004.000) 2023-06-30 10:00:00 Job terminated."],
@@ -33,7 +36,7 @@ SIGNATURES = (
         trigger="Started shadow for",
         pattern=r"Started shadow for job {job}",
         says="is given a shadow",
-        samples=[Sample("Started shadow for job 88.4 on slot1@n1")],
+        samples=[Sample("Started shadow for job 88.4 on slot1@n1", job="88.4")],
         near_misses=["Shadow pid 5120 for job 88.4"],
     ),
     Signature(
@@ -44,7 +47,7 @@ SIGNATURES = (
         trigger="Remote job ID is",
         pattern=r"Remote job ID is {job}",
         says="arrives at the startd",
-        samples=[Sample("slot1: Remote job ID is 88.4")],
+        samples=[Sample("slot1: Remote job ID is 88.4", job="88.4")],
         near_misses=["slot1: Remote owner is u1"],
     ),
     Signature(
@@ -66,7 +69,7 @@ SIGNATURES = (
         trigger="terminated: ",
         pattern=r"Job {job} terminated: ",
         says="is reported as ended to its shadow",
-        samples=[Sample("Job 88.4 terminated: exited with status 0")],
+        samples=[Sample("Job 88.4 terminated: exited with status 0", job="88.4")],
         near_misses=["Job 88.4 is being evicted"],
     ),
 )

@@ -17,7 +17,14 @@ SIGNATURES = (
         pattern=r"(?:\[{host}:{pid}\] \*+ )?An error occurred in (?P<call>MPI_\w+)"
         r"(?:[\s\S]{0,400}?(?P<reason>MPI_ERR_[A-Z_]+[^\n]{0,80}))?",
         says="stopped on an error in {call}[: {reason}]",
-        samples=[Sample("[n1:04410] *** An error occurred in MPI_Recv")],
+        samples=[
+            Sample(
+                "[n1:04410] *** An error occurred in MPI_Recv",
+                "process 4410 on n1 stopped on an error in MPI_Recv",
+                host="n1",
+                pid=4410,
+            )
+        ],
         near_misses=["*** An error occurred in the solver"],
     ),
     Signature(
@@ -26,7 +33,12 @@ SIGNATURES = (
         trigger="Fatal error in P?MPI_",
         pattern=rf"Fatal error in P?(?P<call>MPI_\w+)\b(?!{_PEER_IS_GONE})(?:: (?P<reason>[\w ]{{1,60}}),)?",
         says="stopped on an error in {call}[: {reason}]",
-        samples=[Sample("Fatal error in PMPI_Recv: Message truncated, error stack:")],
+        samples=[
+            Sample(
+                "Fatal error in PMPI_Recv: Message truncated, error stack:",
+                "a process stopped on an error in MPI_Recv: Message truncated",
+            )
+        ],
         near_misses=["Fatal error in PMPI_Test: A process has failed, error stack:"],
     ),
     Signature(
@@ -36,7 +48,14 @@ SIGNATURES = (
         pattern=r"Assertion failed in file (?P<source>\S+) at line (?P<source_line>\d+): (?P<reason>[^\n]{1,200})",
         says="stopped on a failed assertion: {reason}",
         advice="The check that failed is at {source}:{source_line}.",
-        samples=[Sample("Assertion failed in file ch3_progress.c at line 90: pkt != NULL")],
+        samples=[
+            Sample(
+                "Assertion failed in file ch3_progress.c at line 90: pkt != NULL",
+                "a process stopped on a failed assertion: pkt != NULL",
+                source="ch3_progress.c",
+                source_line="90",
+            )
+        ],
         near_misses=["Assertion failed in the solver"],
     ),
     Signature(
@@ -47,7 +66,12 @@ SIGNATURES = (
         trigger="Fatal error in P?MPI_",
         pattern=rf"Fatal error in P?(?P<call>MPI_\w+)\b(?={_PEER_IS_GONE})",
         says="lost another rank during {call}",
-        samples=[Sample("Fatal error in PMPI_Test: A process has failed, error stack:")],
+        samples=[
+            Sample(
+                "Fatal error in PMPI_Test: A process has failed, error stack:",
+                "a process lost another rank during MPI_Test; that echoes a failure which no line shows",
+            )
+        ],
         near_misses=["Fatal error in PMPI_Recv: Message truncated, error stack:"],
     ),
     Signature(
@@ -59,7 +83,12 @@ SIGNATURES = (
         pattern=r"\[{host}\]\[\[\d+,\d+\],{rank}\]\[[^\]]*mca_btl_tcp_\w+\] \S+ (?:failed|error)[^:\n]{0,60}: "
         r"(?P<reason>Connection reset by peer|Broken pipe)",
         samples=[
-            Sample("[n1][[8,1],2][btl_tcp.c:55:mca_btl_tcp_frag_recv] recv(17) failed: Connection reset by peer (104)")
+            Sample(
+                "[n1][[8,1],2][btl_tcp.c:55:mca_btl_tcp_frag_recv] recv(17) failed: Connection reset by peer (104)",
+                "rank 2 on n1 lost another rank: Connection reset by peer; that echoes a failure which no line shows",
+                host="n1",
+                rank=2,
+            )
         ],
         near_misses=["[n1][[8,1],2][btl_tcp.c:55:mca_btl_tcp_connect] connect() failed: No route to host (113)"],
     ),
@@ -70,7 +99,13 @@ SIGNATURES = (
         trigger="MPI_ABORT was invoked",
         pattern=r"MPI_ABORT was invoked on rank (?P<tasks>\d+)(?:[\s\S]{0,120}?[Ee]rrorcode:? (?P<code>-?\d+))?",
         says="called MPI_Abort[ with code {code}]",
-        samples=[Sample("MPI_ABORT was invoked on rank 2 in communicator MPI_COMM_WORLD\nwith errorcode 5.")],
+        samples=[
+            Sample(
+                "MPI_ABORT was invoked on rank 2 in communicator MPI_COMM_WORLD\nwith errorcode 5.",
+                "rank 2 called MPI_Abort with code 5; no line says why",
+                rank=2,
+            )
+        ],
         near_misses=["NOTE: invoking MPI_ABORT causes Open MPI to kill all MPI processes."],
     ),
     Signature(
@@ -80,7 +115,13 @@ SIGNATURES = (
         trigger=r"called MPI_Abort\(",
         pattern=r"called MPI_Abort\([^,]+, (?P<code>-?\d+)\) - process (?P<tasks>\d+)",
         says="called MPI_Abort with code {code}",
-        samples=[Sample("application called MPI_Abort(MPI_COMM_WORLD, 1) - process 2")],
+        samples=[
+            Sample(
+                "application called MPI_Abort(MPI_COMM_WORLD, 1) - process 2",
+                "rank 2 called MPI_Abort with code 1; no line says why",
+                rank=2,
+            )
+        ],
         near_misses=["the solver called MPI_Abort after an error"],
     ),
     Signature(
@@ -90,8 +131,16 @@ SIGNATURES = (
         confidence=Confidence.LIKELY,
         trigger="has exited due to process",
         pattern=r"has exited due to process rank (?P<tasks>\d+) with PID {pid} on node {host} exiting",
-        says="lost rank {tasks}, which exited without calling MPI_Finalize",
-        samples=[Sample("mpirun has exited due to process rank 2 with PID 4410 on\nnode n1 exiting improperly.")],
+        says="exited without calling MPI_Finalize",
+        samples=[
+            Sample(
+                "mpirun has exited due to process rank 2 with PID 4410 on\nnode n1 exiting improperly.",
+                "process 4410 (rank 2) on n1 exited without calling MPI_Finalize; no line says why",
+                pid=4410,
+                host="n1",
+                rank=2,
+            )
+        ],
         near_misses=["mpirun has exited"],
     ),
     Signature(
@@ -100,7 +149,13 @@ SIGNATURES = (
         trigger="^[ >]*Exit code: +[1-9]",
         pattern=r"Process name: \[\S+,{rank}\] Exit code: {status}",
         status=shell_status,
-        samples=[Sample("  Process name: [[8117,1],2]\n  Exit code:    3")],
+        samples=[
+            Sample(
+                "  Process name: [[8117,1],2]\n  Exit code:    3",
+                "rank 2 failed with exit code 3; no line says why",
+                rank=2,
+            )
+        ],
         near_misses=["Process name: [[8,1],2]"],
     ),
     Signature(
@@ -114,7 +169,10 @@ SIGNATURES = (
         advice="Fetch that node's syslog: an OOM kill of its daemon looks the same as a network failure.",
         samples=[
             Sample(
-                "ORTE has lost communication with a remote daemon.\n HNP daemon: [[1,0],0] on node n1\n Remote daemon: [[1,0],1] on node n4"
+                "ORTE has lost communication with a remote daemon.\n HNP daemon: [[1,0],0] on node n1\n Remote "
+                "daemon: [[1,0],1] on node n4",
+                "n4 was lost to mpirun",
+                host="n4",
             )
         ],
         near_misses=["ORTE has started a remote daemon."],
@@ -125,7 +183,11 @@ SIGNATURES = (
         trigger="user-provided time limit",
         pattern=r"The user-provided time limit for job execution has been reached",
         says="ran past mpirun's --timeout",
-        samples=[Sample("The user-provided time limit for job execution has been reached:")],
+        samples=[
+            Sample(
+                "The user-provided time limit for job execution has been reached:", "a job ran past mpirun's --timeout"
+            )
+        ],
         near_misses=["The user-provided rank file has been read"],
     ),
 )

@@ -24,7 +24,7 @@ SIGNATURES = (
         use=Use.BANNER,
         trigger="Server Ready, pid",
         pattern=r"Server Ready, pid = {pid}",
-        samples=[Sample("Server Ready, pid = 3100, loglevel=0")],
+        samples=[Sample("Server Ready, pid = 3100, loglevel=0", pid=3100)],
         near_misses=["Server Ready"],
     ),
     Signature(
@@ -32,7 +32,7 @@ SIGNATURES = (
         use=Use.BANNER,
         trigger="(?:Mom|Server) pid = ",
         pattern=r"(?:Mom|Server) pid = {pid} ready",
-        samples=[Sample("Mom pid = 800 ready, using ports")],
+        samples=[Sample("Mom pid = 800 ready, using ports", pid=800)],
         near_misses=["Mom pid = 800 exiting"],
     ),
     Signature(
@@ -43,7 +43,14 @@ SIGNATURES = (
         formats=("pbs",),
         signal_role=SignalRole.RECEIVED,
         about_writer=True,
-        samples=[Sample("07/04/2012 01:02:03;0008;pbs_mom;Job;77.srv;caught signal 15: leaving jobs running")],
+        samples=[
+            Sample(
+                "07/04/2012 01:02:03;0008;pbs_mom;Job;77.srv;caught signal 15: leaving jobs running",
+                signal="SIGTERM",
+                program="pbs_mom",
+                job="77",
+            )
+        ],
         near_misses=["07/04/2012 01:02:03;0008;pbs_mom;Job;77.srv;caught an error"],
     ),
     Signature(
@@ -57,11 +64,16 @@ SIGNATURES = (
         about_writer=True,
         samples=[
             Sample(
-                "07/04/2012 01:02:03;0008;pbs_mom;Job;77.srv;LOG_ERROR::Resource temporarily unavailable (11) in mom_main, Caught fatal core signal"
+                "07/04/2012 01:02:03;0008;pbs_mom;Job;77.srv;LOG_ERROR::Resource temporarily unavailable (11) in "
+                "mom_main, Caught fatal core signal",
+                "pbs_mom of job 77 died of SIGSEGV",
+                signal="SIGSEGV",
+                job="77",
             )
         ],
         near_misses=[
-            "07/04/2012 01:02:03;0008;pbs_mom;Job;77.srv;LOG_ERROR::Resource temporarily unavailable (11) in mom_main, fork failed"
+            "07/04/2012 01:02:03;0008;pbs_mom;Job;77.srv;LOG_ERROR::Resource temporarily unavailable (11) in "
+            "mom_main, fork failed"
         ],
     ),
     Signature(
@@ -70,7 +82,13 @@ SIGNATURES = (
         trigger="marking node down",
         pattern=r"node {host} not detected in (?P<seconds>\d+) seconds",
         says="was silent for {seconds} s and was marked down",
-        samples=[Sample("node n4 not detected in 300 seconds, marking node down")],
+        samples=[
+            Sample(
+                "node n4 not detected in 300 seconds, marking node down",
+                "n4 was silent for 300 s and was marked down",
+                host="n4",
+            )
+        ],
         near_misses=["node n4 detected after 300 seconds"],
     ),
     Signature(
@@ -81,7 +99,14 @@ SIGNATURES = (
         pattern=r"^{host}: node down: (?P<reason>[^\n]{1,80})",
         formats=("pbs",),
         says="was marked down: {reason}",
-        samples=[Sample("07/04/2012 01:02:03;0008;pbs_mom;Job;77.srv;n4: node down: communication closed")],
+        samples=[
+            Sample(
+                "07/04/2012 01:02:03;0008;pbs_mom;Job;77.srv;n4: node down: communication closed",
+                "n4 was marked down: communication closed",
+                host="n4",
+                job="77",
+            )
+        ],
         near_misses=["07/04/2012 01:02:03;0008;pbs_mom;Job;77.srv;n4: node up"],
     ),
     Signature(
@@ -92,8 +117,18 @@ SIGNATURES = (
         pattern=r"node \d+ \({host}\) requested job (?:terminate|die)(?:, '(?P<reason>\w+)')?"
         r"(?:,? \(?(?:code )?(?P<code>\d+))?",
         samples=[
-            Sample("node 3 (n4) requested job terminate, 'EOF' (code 1099)"),
-            Sample("node 1 (n2) requested job die, code 0"),
+            Sample(
+                "node 3 (n4) requested job terminate, 'EOF' (code 1099)",
+                "n4 dropped out of its job (EOF), so the MOM ended the job",
+                host="n4",
+                code="1099",
+            ),
+            Sample(
+                "node 1 (n2) requested job die, code 0",
+                "a job on n2 was ended at that node's request, which is made when a job passes a limit there",
+                host="n2",
+                code="0",
+            ),
         ],
         near_misses=["node 3 (n4) joined the job"],
     ),
@@ -104,7 +139,7 @@ SIGNATURES = (
         trigger="node EOF ",
         pattern=r"^node EOF \d+ \({host}\)",
         says="dropped out of its job[ {job}]",
-        samples=[Sample("node EOF 1 (n2)")],
+        samples=[Sample("node EOF 1 (n2)", "n2 dropped out of its job", host="n2")],
         near_misses=["ignoring node EOF 1 from failed mom n2 as job is tolerant of node failures"],
     ),
     Signature(
@@ -113,7 +148,13 @@ SIGNATURES = (
         trigger="killing job now",
         pattern=r"lost communication with {host} for > \d+ secs, killing job now",
         says="was out of reach, so its job was killed",
-        samples=[Sample("lost communication with n4 for > 1200 secs, killing job now")],
+        samples=[
+            Sample(
+                "lost communication with n4 for > 1200 secs, killing job now",
+                "n4 was out of reach, so its job was killed",
+                host="n4",
+            )
+        ],
         near_misses=["lost communication with n4 for > 60 secs, not killing job yet"],
     ),
     Signature(
@@ -123,7 +164,7 @@ SIGNATURES = (
         pattern=r"Exit_status ?= ?-(?:14|20)\b",
         printout=JOB_PRINTOUT,
         says="was lost to its job",
-        samples=[Sample("Exit_status=-14")],
+        samples=[Sample("Exit_status=-14", "a node was lost to its job")],
         near_misses=["Exit_status=-140"],
     ),
     Signature(
@@ -133,7 +174,7 @@ SIGNATURES = (
         pattern=r"job \w+ \(node failure\)",
         printout=JOB_PRINTOUT,
         says="failed, so the scheduler ended its job[ {job}]",
-        samples=[Sample("job preempted (node failure)")],
+        samples=[Sample("job preempted (node failure)", "a node failed, so the scheduler ended its job")],
         near_misses=["job preempted (higher priority)"],
     ),
 )

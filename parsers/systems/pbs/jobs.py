@@ -11,7 +11,8 @@ from tracelens.parsers.stamps import SECOND
 from tracelens.parsers.statuses import Ending, shell_status, wait_status
 from tracelens.parsers.systems.pbs.formats import JOB_PRINTOUT
 
-LEADER_EXITED = Circumstance("the first process of a task exited")
+LEADER_EXITED = Circumstance("The first process of a task exited.")
+_TASK_KILL = replace(types.KILL_SIGNAL, variety_of=types.KILL_SIGNAL, unknown="Why the MOM ended the task.")
 
 _START_FAILURES = {
     -1: "the job could not start, before its files were set up",
@@ -76,12 +77,20 @@ SIGNATURES = (
         id="pbs.limit",
         table=_by_resource,
         trigger="exceeded limit",
-        pattern=r"\b(?P<limit>walltime|cput|pcput|p?v?mem|ncpus)(?: job total)? (?:(?P<used>[\d.:]+)(?: ?kb)? )?exceeded "
+        pattern=r"\b(?P<limit>walltime|cput|pcput|p?v?mem|ncpus)(?: job total)? (?:(?P<used>[\d.:]+)(?: ?kb)? "
+        r")?exceeded "
         r"limit "
         r"(?P<allowed>[\d:]+)(?P<kb> ?kb)?",
         printout=JOB_PRINTOUT,
         advice="Ask for more with qsub -l {limit}=..., or find out why the job needs it.",
-        samples=[Sample("walltime 3630 exceeded limit 3600")],
+        samples=[
+            Sample(
+                "walltime 3630 exceeded limit 3600",
+                "a job exceeded its walltime limit of 1:00:00 with 1:00:30",
+                used="3630",
+                allowed="3600",
+            )
+        ],
         near_misses=["walltime 3590 is near limit 3600"],
     ),
     Signature(
@@ -93,7 +102,7 @@ SIGNATURES = (
         printout=JOB_PRINTOUT,
         says="exceeded its [{limit} ]limit",
         advice="Ask for more with qsub -l, or find out why the job needs it.",
-        samples=[Sample("Job exceeded its walltime limit. Job was aborted")],
+        samples=[Sample("Job exceeded its walltime limit. Job was aborted", "a job exceeded its walltime limit")],
         near_misses=["Job was aborted."],
     ),
     Signature(
@@ -103,7 +112,13 @@ SIGNATURES = (
         pattern=r"job {job} exceeded (?P<limit>\w+) usage hard limit \((?P<reason>[^)]{1,40})\)",
         printout=JOB_PRINTOUT,
         says="exceeded its {limit} limit ({reason})",
-        samples=[Sample("job 77 exceeded MEM usage hard limit (900 > 512)")],
+        samples=[
+            Sample(
+                "job 77 exceeded MEM usage hard limit (900 > 512)",
+                "job 77 exceeded its MEM limit (900 > 512)",
+                job="77",
+            )
+        ],
         near_misses=["job 77 exceeded MEM usage soft limit (900 > 512)"],
     ),
     Signature(
@@ -113,7 +128,7 @@ SIGNATURES = (
         pattern=r"Exit_status ?= ?(?P<code>-2[4-9])\b",
         printout=JOB_PRINTOUT,
         says="was ended at a limit (status {code})",
-        samples=[Sample("Exit_status=-29")],
+        samples=[Sample("Exit_status=-29", "a job was ended at a limit (status -29)")],
         near_misses=["Exit_status=-2"],
     ),
     Signature(
@@ -121,8 +136,13 @@ SIGNATURES = (
         failure=types.OUT_OF_MEMORY,
         trigger="Cgroup mem(?:ory|sw) limit exc",
         pattern=r"Cgroup mem(?:ory|sw) limit exceeded: Killed",
-        says="had a process killed at its cgroup's memory limit",
-        samples=[Sample("Cgroup memory limit exceeded: Killed process 900")],
+        says="was hit by an OOM kill at its cgroup's memory limit",
+        samples=[
+            Sample(
+                "Cgroup memory limit exceeded: Killed process 900",
+                "a process was hit by an OOM kill at its cgroup's memory limit",
+            )
+        ],
         near_misses=["Cgroup memory limit set to 512mb"],
     ),
     Signature(
@@ -133,7 +153,7 @@ SIGNATURES = (
         pattern=r"Job (?:to be )?deleted at request of (?P<user>\S+(?: at \S+)?)",
         printout=JOB_PRINTOUT,
         says="was deleted by {user}",
-        samples=[Sample("Job deleted at request of u1@login1")],
+        samples=[Sample("Job deleted at request of u1@login1", "a job was deleted by u1@login1")],
         near_misses=["Job Run at request of maui@srv"],
     ),
     Signature(
@@ -144,12 +164,14 @@ SIGNATURES = (
         pattern=r"^requestor=(?P<user>\S+)",
         formats=("pbs-accounting",),
         says="was deleted by {user}",
-        samples=[Sample("07/04/2012 01:02:03;D;77.srv;requestor=u1@login1")],
+        samples=[
+            Sample("07/04/2012 01:02:03;D;77.srv;requestor=u1@login1", "job 77 was deleted by u1@login1", job="77")
+        ],
         near_misses=["07/04/2012 01:02:03;D;77.srv;user=u1 requestor=u1@login1"],
     ),
     Signature(
         id="pbs.task-killed",
-        failure=types.KILL_SIGNAL,
+        failure=_TASK_KILL,
         role=Role.WAY_OUT,
         confidence=Confidence.POSSIBLE,
         trigger=r"task (?:[2-9]|[1-9][0-9]+) with sig 9",
@@ -157,7 +179,14 @@ SIGNATURES = (
         may_be_cleanup=True,
         says="was killed by the MOM, which was ending task {task}",
         advice="Set $loglevel 7 in the MOM's config: it then logs why it ends a task.",
-        samples=[Sample("kill_task: killing pid 901 task 2 with sig 9")],
+        samples=[
+            Sample(
+                "kill_task: killing pid 901 task 2 with sig 9",
+                "process 901 was killed by the MOM, which was ending task 2; no line says why",
+                pid=901,
+                signal="SIGKILL",
+            )
+        ],
         near_misses=["kill_task: not killing pid 901 task 2 with sig 9"],
     ),
     Signature(
@@ -167,7 +196,7 @@ SIGNATURES = (
         trigger="exitcode=0",
         pattern=r"for job {job}, task (?P<task>[2-9]|\d\d+), pid=(?P<leader>\d+), exitcode=0",
         says="The leader {leader} of task {task} exited by itself; the MOM then kills the rest of that session.",
-        samples=[Sample("for job 77.srv, task 2, pid=900, exitcode=0")],
+        samples=[Sample("for job 77.srv, task 2, pid=900, exitcode=0", task="2", leader="900", job="77")],
         near_misses=["for job 77.srv, task 1, pid=900, exitcode=0"],
     ),
     Signature(
@@ -178,8 +207,12 @@ SIGNATURES = (
         printout=JOB_PRINTOUT,
         status=_job_status,
         samples=[
-            Sample("Exit_status=271 resources_used.cput=00:00:01"),
-            Sample("Exit_status=2 resources_used.cput=00:00:01"),
+            Sample(
+                "Exit_status=271 resources_used.cput=00:00:01",
+                "a process was ended by SIGTERM; no line says why",
+                signal="SIGTERM",
+            ),
+            Sample("Exit_status=2 resources_used.cput=00:00:01", "a job failed with exit code 2; no line says why"),
         ],
         near_misses=["Job Run at request of maui@srv"],
     ),
@@ -189,7 +222,16 @@ SIGNATURES = (
         trigger=f", exitcode={_UNUSUAL}",
         pattern=r"for job {job}, task (?P<task>\d+), pid={pid}, exitcode={status}",
         status=_job_status,
-        samples=[Sample("for job 77.srv, task 1, pid=900, exitcode=267")],
+        samples=[
+            Sample(
+                "for job 77.srv, task 1, pid=900, exitcode=267",
+                "process 900 of job 77 died of SIGSEGV",
+                task="1",
+                pid=900,
+                signal="SIGSEGV",
+                job="77",
+            )
+        ],
         near_misses=["for job 77.srv, task 1, pid=900, still running"],
     ),
     Signature(
@@ -198,7 +240,7 @@ SIGNATURES = (
         trigger="not tracked, (?:exitcode|statloc)=[1-9]",
         pattern=r"pid {pid} not tracked, (?:exitcode|statloc)={status}",
         status=wait_status,
-        samples=[Sample("pid 901 not tracked, statloc=9")],
+        samples=[Sample("pid 901 not tracked, statloc=9", pid=901, signal="SIGKILL")],
         near_misses=["pid 901 not tracked"],
     ),
     Signature(
@@ -207,7 +249,9 @@ SIGNATURES = (
         trigger="killing pid ",
         pattern=r"(?<!not\s)killing pid {pid} task (?P<task>\d+) (?:gracefully )?with sig {number}",
         signal_role=SignalRole.SENT,
-        samples=[Sample("kill_task: killing pid 900 task 1 gracefully with sig 15")],
+        samples=[
+            Sample("kill_task: killing pid 900 task 1 gracefully with sig 15", pid=900, task="1", signal="SIGTERM")
+        ],
         near_misses=["kill_task: not killing pid 900 task 1 with sig 15"],
     ),
     Signature(
@@ -217,7 +261,9 @@ SIGNATURES = (
         pattern=r"sending signal {number}(?:, \"\w+\")? to (?:task|job)",
         formats=("pbs",),
         signal_role=SignalRole.SENT,
-        samples=[Sample("07/04/2012 01:02:03;0008;pbs_mom;Job;77.srv;sending signal 15 to task")],
+        samples=[
+            Sample("07/04/2012 01:02:03;0008;pbs_mom;Job;77.srv;sending signal 15 to task", signal="SIGTERM", job="77")
+        ],
         near_misses=["07/04/2012 01:02:03;0008;pbs_mom;Job;77.srv;sending obit to server"],
     ),
     Signature(
@@ -226,7 +272,7 @@ SIGNATURES = (
         trigger="Job sent signal",
         pattern=r"Job sent signal {signal} on delete",
         signal_role=SignalRole.SENT,
-        samples=[Sample("Job sent signal SIGTERM on delete")],
+        samples=[Sample("Job sent signal SIGTERM on delete", signal="SIGTERM")],
         near_misses=["Job sent to node on delete"],
     ),
     Signature(
@@ -254,7 +300,7 @@ SIGNATURES = (
         scan=Scan.ROW,
         trigger="tarted, pid = ",
         pattern=r"[Ss]tarted, pid = {pid}",
-        samples=[Sample("job 77.srv started, pid = 900")],
+        samples=[Sample("job 77.srv started, pid = 900", pid=900)],
         near_misses=["job 77.srv started"],
     ),
     Signature(
@@ -263,7 +309,7 @@ SIGNATURES = (
         scan=Scan.ROW,
         trigger="task started, tid",
         pattern=r"task started, tid \d+, sid {pid}",
-        samples=[Sample("start_process: task started, tid 2, sid 901")],
+        samples=[Sample("start_process: task started, tid 2, sid 901", pid=901)],
         near_misses=["start_process: task started"],
     ),
     Signature(
@@ -272,7 +318,14 @@ SIGNATURES = (
         scan=Scan.JOB,
         trigger=" jobname=",
         pattern=r"\buser={owner} [^\n]*?\bjobname=(?P<job_name>\S+)",
-        samples=[Sample("07/04/2012 01:02:03;S;77.srv;user=u1 group=g1 jobname=sim queue=batch")],
+        samples=[
+            Sample(
+                "07/04/2012 01:02:03;S;77.srv;user=u1 group=g1 jobname=sim queue=batch",
+                owner="u1",
+                job_name="sim",
+                job="77",
+            )
+        ],
         near_misses=["queue=batch"],
     ),
 )

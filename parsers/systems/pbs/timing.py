@@ -10,7 +10,9 @@ SIGNATURES = (
         trigger=" end=",
         pattern=r"\bend=(?P<when>\d{10})\b",
         formats=("pbs-accounting",),
-        samples=[Sample("07/04/2012 01:02:03;E;77.srv;user=u end=1700000000 Exit_status=0")],
+        samples=[
+            Sample("07/04/2012 01:02:03;E;77.srv;user=u end=1700000000 Exit_status=0", when="1700000000", job="77")
+        ],
         near_misses=["07/04/2012 01:02:03;D;77.srv;user=u start=1700000000"],
     ),
     Signature(

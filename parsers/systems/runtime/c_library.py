@@ -29,7 +29,13 @@ SIGNATURES = (
         pattern=r"glibc detected [*\\]+ (?:{program}: )?(?P<reason>[^*]{1,80}?): (?:0x[0-9a-f]+)",
         signal_role=SignalRole.DIED,
         signal="SIGABRT",
-        samples=[Sample("*** glibc detected *** /opt/bin/sim: free(): invalid pointer: 0x0000000001a2b3c0 ***")],
+        samples=[
+            Sample(
+                "*** glibc detected *** /opt/bin/sim: free(): invalid pointer: 0x0000000001a2b3c0 ***",
+                "sim found its heap damaged (free(): invalid pointer)",
+                signal="SIGABRT",
+            )
+        ],
         near_misses=["glibc detected a new locale"],
     ),
     Signature(
@@ -39,7 +45,13 @@ SIGNATURES = (
         pattern=r"Error in [`']{program}[^'\n]{0,200}': (?P<reason>[^*]{1,80}?): 0x[0-9a-f]+",
         signal_role=SignalRole.DIED,
         signal="SIGABRT",
-        samples=[Sample("*** Error in `./sim': double free or corruption (out): 0x0000000001a2b3c0 ***")],
+        samples=[
+            Sample(
+                "*** Error in `./sim': double free or corruption (out): 0x0000000001a2b3c0 ***",
+                "sim found its heap damaged (double free or corruption (out))",
+                signal="SIGABRT",
+            )
+        ],
         near_misses=["Error in `./sim': no input"],
     ),
     Signature(
@@ -50,7 +62,13 @@ SIGNATURES = (
         signal_role=SignalRole.DIED,
         signal="SIGABRT",
         about_writer=True,
-        samples=[Sample("malloc(): corrupted top size")],
+        samples=[
+            Sample(
+                "malloc(): corrupted top size",
+                "a process found its heap damaged (malloc(): corrupted top size)",
+                signal="SIGABRT",
+            )
+        ],
         near_misses=["free(): returning 4096 bytes"],
     ),
     Signature(
@@ -60,15 +78,28 @@ SIGNATURES = (
         pattern=r"{program}\({pid}(?:,\w+)?\) malloc: (?:\*\*\* error for object \S+ |(?=Heap corr|Incorrect "
         r"checksum))(?P<reason>[A-Za-z\s-]{1,45}?)"
         r"(?=\s*(?:$(?!\n[a-z]+\s)|[:,.(\d]|\n\S+\())",
-        samples=[Sample("sim(4410,0x1e0) malloc: *** error for object 0x10: double free")],
+        samples=[
+            Sample(
+                "sim(4410,0x1e0) malloc: *** error for object 0x10: double free",
+                "sim 4410 found its heap damaged (double free)",
+                pid=4410,
+            )
+        ],
         near_misses=["sim(4410,0x1e0) malloc: nano zone abandoned"],
     ),
     Signature(
         id="runtime.sanitizer-heap",
         failure=types.HEAP_MISUSE,
         trigger="Sanitizer: (?:heap-|attempting|alloc-)",
-        pattern=r"=={pid}== ?ERROR: \w+Sanitizer: (?P<reason>heap-[\w-]+|attempting (?:double-)?free|alloc-dealloc-mismatch)",
-        samples=[Sample("==4410==ERROR: AddressSanitizer: heap-use-after-free on address 0x10")],
+        pattern=r"=={pid}== ?ERROR: \w+Sanitizer: (?P<reason>heap-[\w-]+|attempting (?:double-)?free|"
+        r"alloc-dealloc-mismatch)",
+        samples=[
+            Sample(
+                "==4410==ERROR: AddressSanitizer: heap-use-after-free on address 0x10",
+                "process 4410 misused the heap (heap-use-after-free)",
+                pid=4410,
+            )
+        ],
         near_misses=["==4410==ERROR: LeakSanitizer: detected memory leaks"],
     ),
     Signature(
@@ -78,19 +109,32 @@ SIGNATURES = (
         pattern=r"=={pid}== (?:(?P<reason>Invalid free)|Address \S+ is [\d,]+ bytes (?P<where>inside a block of size "
         r"[\d,]+ free'd|after a block))",
         says="misused the heap[ ({reason})][: an access {where}]",
-        samples=[Sample("==4410== Invalid free() / delete / delete[] / realloc()")],
+        samples=[
+            Sample(
+                "==4410== Invalid free() / delete / delete[] / realloc()",
+                "process 4410 misused the heap (Invalid free)",
+                pid=4410,
+            )
+        ],
         near_misses=["==4410== Address 0x0 is not stack'd, malloc'd or (recently) free'd"],
     ),
     Signature(
         id="runtime.fortify",
         failure=types.CRASH,
         trigger=r"(?:smashing|overflow) detected",
-        pattern=r"\* (?P<reason>(?:stack smashing|buffer overflow) detected) [*\\]+(?:: (?:<unknown>|{program}) terminated)?",
+        pattern=r"\* (?P<reason>(?:stack smashing|buffer overflow) detected) [*\\]+(?:: (?:<unknown>|{program}) "
+        r"terminated)?",
         signal_role=SignalRole.DIED,
         signal="SIGABRT",
         about_writer=True,
         says="aborted: {reason}",
-        samples=[Sample("*** stack smashing detected ***: ./sim terminated")],
+        samples=[
+            Sample(
+                "*** stack smashing detected ***: ./sim terminated",
+                "sim aborted: stack smashing detected",
+                signal="SIGABRT",
+            )
+        ],
         near_misses=["no buffer overflow detected"],
     ),
     Signature(
@@ -103,7 +147,15 @@ SIGNATURES = (
         signal="SIGABRT",
         says="stopped on its own check: {reason}",
         advice="The check that failed is at {source}:{source_line}.",
-        samples=[Sample("sim: grid.c:40: refine: Assertion `n > 0' failed.")],
+        samples=[
+            Sample(
+                "sim: grid.c:40: refine: Assertion `n > 0' failed.",
+                "sim stopped on its own check: Assertion `n > 0' failed",
+                source="grid.c",
+                source_line="40",
+                signal="SIGABRT",
+            )
+        ],
         near_misses=["Assertion `n > 0' holds."],
     ),
     Signature(
@@ -114,9 +166,15 @@ SIGNATURES = (
         r"(?:[\s\S]{0,300}?what\(\):[ \t]*{reason})?",
         about_writer=True,
         samples=[
-            Sample("terminate called after throwing an instance of 'std::out_of_range'\n  what():  no cell 12"),
-            Sample("terminate called after throwing an instance of 'std::bad_alloc'\n  what():  std::bad_alloc"),
-            Sample("terminate called after throwing an instance of 'int'"),
+            Sample(
+                "terminate called after throwing an instance of 'std::out_of_range'\n  what():  no cell 12",
+                "a process stopped on an uncaught std::out_of_range: no cell 12",
+            ),
+            Sample(
+                "terminate called after throwing an instance of 'std::bad_alloc'\n  what():  std::bad_alloc",
+                "a process could not allocate memory (std::bad_alloc)",
+            ),
+            Sample("terminate called after throwing an instance of 'int'", "a process stopped on an uncaught int"),
         ],
         near_misses=["terminate called without an active exception"],
     ),
@@ -126,7 +184,7 @@ SIGNATURES = (
         trigger=r"what\(\):  ",
         pattern=r"^ ?what\(\):[ ]{2}{reason}",
         about_writer=True,
-        samples=[Sample("  what():  no cell 12")],
+        samples=[Sample("  what():  no cell 12", "a process stopped on an uncaught exception: no cell 12")],
         near_misses=["what(): returns the message"],
     ),
     Signature(
@@ -137,7 +195,12 @@ SIGNATURES = (
         pattern=r"(?P<how>terminate called (?:without an active exception|recursively))",
         about_writer=True,
         says="aborted ({how})",
-        samples=[Sample("terminate called without an active exception")],
+        samples=[
+            Sample(
+                "terminate called without an active exception",
+                "a process aborted (terminate called without an active exception); no line says why",
+            )
+        ],
         near_misses=["terminate called after throwing an instance of 'int'"],
     ),
     Signature(
@@ -147,7 +210,15 @@ SIGNATURES = (
         trigger="Sanitizer: (?:SEGV|BUS|FPE|ILL|ABRT)",
         pattern=r"=={pid}== ?ERROR: \w+Sanitizer: {signal} on unknown address(?: {address})?",
         signal_role=SignalRole.RECEIVED,
-        samples=[Sample("==4410==ERROR: AddressSanitizer: SEGV on unknown address 0x000000000008")],
+        samples=[
+            Sample(
+                "==4410==ERROR: AddressSanitizer: SEGV on unknown address 0x000000000008",
+                "process 4410 died of SIGSEGV",
+                pid=4410,
+                address="0x000000000008",
+                signal="SIGSEGV",
+            )
+        ],
         near_misses=["==4410==ERROR: AddressSanitizer: heap-use-after-free on address 0x10"],
     ),
     Signature(
@@ -156,7 +227,14 @@ SIGNATURES = (
         trigger="Process terminating with",
         pattern=r"=={pid}== Process terminating with default action of signal {number} \({signal}\)",
         signal_role=SignalRole.DIED,
-        samples=[Sample("==4410== Process terminating with default action of signal 11 (SIGSEGV)")],
+        samples=[
+            Sample(
+                "==4410== Process terminating with default action of signal 11 (SIGSEGV)",
+                "process 4410 died of SIGSEGV",
+                pid=4410,
+                signal="SIGSEGV",
+            )
+        ],
         near_misses=["==4410== Process terminating normally"],
     ),
 )

@@ -9,9 +9,10 @@ SIGNATURES = (
         id="runtime.fortran-error",
         failure=types.FATAL_ERROR,
         trigger="Fortran runtime error|forrtl: severe",
-        pattern=r"(?:Fortran runtime error|forrtl: severe \((?!(?:174|168|65|7[1235])\))\d+\)): (?P<reason>[^\n]{1,160})",
+        pattern=r"(?:Fortran runtime error|forrtl: severe \((?!(?:174|168|65|7[1235])\))\d+\)): "
+        r"(?P<reason>[^\n]{1,160})",
         says="stopped on a runtime error: {reason}",
-        samples=[Sample("Fortran runtime error: End of file")],
+        samples=[Sample("Fortran runtime error: End of file", "a process stopped on a runtime error: End of file")],
         near_misses=["forrtl: severe (174): SIGSEGV, segmentation fault occurred"],
     ),
     Signature(
@@ -20,7 +21,9 @@ SIGNATURES = (
         trigger="Fortran runtime error",
         pattern=r"^At line (?P<source_line>\d+) of file (?P<source>\S+)[^\n]*\s+Fortran runtime error",
         says="The statement is at {source}:{source_line}.",
-        samples=[Sample("At line 9 of file io.f90\nFortran runtime error: End of file")],
+        samples=[
+            Sample("At line 9 of file io.f90\nFortran runtime error: End of file", source_line="9", source="io.f90")
+        ],
         near_misses=["At line 9 of file io.f90\nFortran runtime warning: An array temporary was created"],
     ),
     Signature(
@@ -30,8 +33,16 @@ SIGNATURES = (
         pattern=r"forrtl: \w+ \(\d+\): [^\n]{0,40}?\b(?P<signal>SIG[A-Z]+)",
         signal_role=SignalRole.RECEIVED,
         samples=[
-            Sample("forrtl: error (78): process killed (SIGTERM)"),
-            Sample("forrtl: severe (174): SIGSEGV, segmentation fault occurred"),
+            Sample(
+                "forrtl: error (78): process killed (SIGTERM)",
+                "a process was ended by SIGTERM; no line says why",
+                signal="SIGTERM",
+            ),
+            Sample(
+                "forrtl: severe (174): SIGSEGV, segmentation fault occurred",
+                "a process died of SIGSEGV",
+                signal="SIGSEGV",
+            ),
         ],
         near_misses=["forrtl: severe (29): file not found, unit 7"],
     ),
@@ -43,7 +54,13 @@ SIGNATURES = (
         signal_role=SignalRole.RECEIVED,
         signal="SIGFPE",
         says="died of SIGFPE ({trap})",
-        samples=[Sample("forrtl: error (73): floating divide by zero")],
+        samples=[
+            Sample(
+                "forrtl: error (73): floating divide by zero",
+                "a process died of SIGFPE (floating divide by zero)",
+                signal="SIGFPE",
+            )
+        ],
         near_misses=["forrtl: error (78): process killed (SIGTERM)"],
     ),
     Signature(
@@ -53,7 +70,13 @@ SIGNATURES = (
         pattern=r"forrtl: \w+ \(168\)",
         signal_role=SignalRole.RECEIVED,
         signal="SIGILL",
-        samples=[Sample("forrtl: severe (168): Program Exception - illegal instruction")],
+        samples=[
+            Sample(
+                "forrtl: severe (168): Program Exception - illegal instruction",
+                "a process died of SIGILL",
+                signal="SIGILL",
+            )
+        ],
         near_misses=["forrtl: severe (16): no such unit"],
     ),
     Signature(
@@ -63,7 +86,7 @@ SIGNATURES = (
         trigger="Fatal Python error",
         pattern=r"Fatal Python error: {description}",
         signal_role=SignalRole.RECEIVED,
-        samples=[Sample("Fatal Python error: Bus error")],
+        samples=[Sample("Fatal Python error: Bus error", "a process died of SIGBUS", signal="SIGBUS")],
         near_misses=["Fatal Python error: init_fs_encoding"],
     ),
     Signature(
@@ -72,7 +95,13 @@ SIGNATURES = (
         trigger="died with <Signals",
         pattern=r"(?:Command '\[?'?{program}[^\n]{0,2000}? )?died with <Signals\.{signal}: {number}>",
         signal_role=SignalRole.DIED,
-        samples=[Sample("CalledProcessError: Command 'sim' died with <Signals.SIGKILL: 9>.")],
+        samples=[
+            Sample(
+                "CalledProcessError: Command 'sim' died with <Signals.SIGKILL: 9>.",
+                "sim was ended by SIGKILL; no line says why",
+                signal="SIGKILL",
+            )
+        ],
         near_misses=["Command 'sim' returned non-zero exit status 1."],
     ),
     Signature(
@@ -81,7 +110,13 @@ SIGNATURES = (
         trigger="Caught signal number",
         pattern=r"Caught signal number {number} {signal}",
         signal_role=SignalRole.RECEIVED,
-        samples=[Sample("[0]PETSC ERROR: Caught signal number 11 SEGV: Segmentation Violation")],
+        samples=[
+            Sample(
+                "[0]PETSC ERROR: Caught signal number 11 SEGV: Segmentation Violation",
+                "a process died of SIGSEGV",
+                signal="SIGSEGV",
+            )
+        ],
         near_misses=["[0]PETSC ERROR: Argument out of range"],
     ),
 )

@@ -36,7 +36,14 @@ STACK_SIGNATURES = (
         r"|TerminatedWorkerError|WorkerLostError)\b|DataLoader worker \(pid",
         is_second_hand=True,
         says="lost a child process ({reason})",
-        samples=[Sample(_traceback("subprocess.CalledProcessError: Command 'sim' returned non-zero exit status 2."))],
+        samples=[
+            Sample(
+                _traceback("subprocess.CalledProcessError: Command 'sim' returned non-zero exit status 2."),
+                "a job lost a child process (subprocess.CalledProcessError: Command 'sim' returned non-zero exit "
+                "status 2.); no line says why",
+                function="load",
+            )
+        ],
         near_misses=[_ORDINARY],
     ),
     StackSignature(
@@ -48,7 +55,13 @@ STACK_SIGNATURES = (
         pattern=r"^[\w.]*\b(?:KeyboardInterrupt|SignalException)\b",
         is_second_hand=True,
         says="was interrupted ({reason})",
-        samples=[Sample(_traceback("KeyboardInterrupt"))],
+        samples=[
+            Sample(
+                _traceback("KeyboardInterrupt"),
+                "a process was interrupted (KeyboardInterrupt); no line says why",
+                function="load",
+            )
+        ],
         near_misses=[_ORDINARY],
     ),
     StackSignature(
@@ -59,7 +72,14 @@ STACK_SIGNATURES = (
         confidence=Confidence.LIKELY,
         pattern=r"Connection (?:closed|reset) by (?:remote )?peer|^BrokenPipeError|remote process exited",
         says="lost the other end of a connection ({reason})",
-        samples=[Sample(_traceback("RuntimeError: Connection closed by peer [10.0.0.2]:4410"))],
+        samples=[
+            Sample(
+                _traceback("RuntimeError: Connection closed by peer [10.0.0.2]:4410"),
+                "a process lost the other end of a connection (RuntimeError: Connection closed by peer "
+                "[10.0.0.2]:4410); that echoes a failure which no line shows",
+                function="load",
+            )
+        ],
         near_misses=[_traceback("ConnectionRefusedError: [Errno 111] Connection refused")],
     ),
     StackSignature(
@@ -69,7 +89,7 @@ STACK_SIGNATURES = (
         confidence=Confidence.LIKELY,
         pattern=r"^[\w.]*MemoryError\b|\[Errno 12\]",
         says="ran out of memory: {reason}",
-        samples=[Sample(_traceback("MemoryError"))],
+        samples=[Sample(_traceback("MemoryError"), "a process ran out of memory: MemoryError, in load")],
         near_misses=[_traceback("ValueError: no MemoryError expected")],
     ),
     StackSignature(
@@ -79,7 +99,7 @@ STACK_SIGNATURES = (
         confidence=Confidence.LIKELY,
         pattern=".",
         says=_SAYS,
-        samples=[Sample(_ORDINARY)],
+        samples=[Sample(_ORDINARY, "a process stopped on KeyError: 'cell', in load")],
         near_misses=[_traceback("KeyError: 'cell'", above="Exception ignored in: <function Pool.__del__>\n")],
     ),
     StackSignature(
@@ -88,7 +108,12 @@ STACK_SIGNATURES = (
         failure=types.FATAL_ERROR,
         confidence=Confidence.POSSIBLE,
         says="printed a traceback[, and may have stopped on {reason}]",
-        samples=[Sample(_traceback("KeyError: 'cell'", below="step done\n" * 50))],
+        samples=[
+            Sample(
+                _traceback("KeyError: 'cell'", below="step done\n" * 50),
+                "a process printed a traceback, and may have stopped on KeyError: 'cell', in load",
+            )
+        ],
         near_misses=[_ORDINARY],
     ),
 )

@@ -57,14 +57,25 @@ STACK_SIGNATURES = (
     StackSignature(
         id="stack.in-passing",
         applies=_is_in_passing,
-        samples=[Sample('Exception ignored in: f\nTraceback (most recent call last):\n  File "/a.py", line 4, in f\n')],
+        samples=[
+            Sample(
+                'Exception ignored in: f\nTraceback (most recent call last):\n  File "/a.py", line 4, in f\n',
+                function="f",
+            )
+        ],
         near_misses=[_BUSY],
     ),
     StackSignature(
         id="stack.detail",
         applies=_adds_detail,
         circumstance=types.DETAIL,
-        samples=[Sample("==4410== Invalid read of size 8\n==4410==    at 0x401136: solve (sim.c:6)\n")],
+        samples=[
+            Sample(
+                "==4410== Invalid read of size 8\n==4410==    at 0x401136: solve (sim.c:6)\n",
+                pid=4410,
+                function="solve",
+            )
+        ],
         near_misses=[_BUSY],
     ),
     StackSignature(
@@ -72,7 +83,11 @@ STACK_SIGNATURES = (
         applies=lambda stack: stack.shape.shows_heap_check,
         failure=types.HEAP_CORRUPTION,
         confidence=Confidence.LIKELY,
-        samples=[Sample(_gdb("raise", "abort", "malloc_printerr", "free", "drop"))],
+        samples=[
+            Sample(
+                _gdb("raise", "abort", "malloc_printerr", "free", "drop"), "a process found its heap damaged in drop"
+            )
+        ],
         near_misses=[_gdb("free", "drop", above=_FAULT)],
     ),
     StackSignature(
@@ -81,21 +96,27 @@ STACK_SIGNATURES = (
         failure=types.CRASH,
         role=Role.WAY_OUT,
         says="aborted",
-        samples=[Sample(_gdb("raise", "abort", "check"))],
+        samples=[Sample(_gdb("raise", "abort", "check"), "a process aborted in check; no line says why")],
         near_misses=[_gdb("solve", above=_FAULT)],
     ),
     StackSignature(
         id="stack.signal",
         applies=lambda stack: _is_dying(stack) and stack.shape.signal is not None,
         table=by_fatal_signal,
-        samples=[Sample(_gdb("solve", "main", above=_FAULT))],
+        samples=[Sample(_gdb("solve", "main", above=_FAULT), "a process died of SIGSEGV in solve", signal="SIGSEGV")],
         near_misses=[_BUSY],
     ),
     StackSignature(
         id="stack.dump",
         applies=_is_dying,
         failure=types.CRASH,
-        samples=[Sample("Stack dump for process 4410 at timestamp 1700000000 (1 frames)\nsim(solve+0x25)[0x401136]\n")],
+        samples=[
+            Sample(
+                "Stack dump for process 4410 at timestamp 1700000000 (1 frames)\nsim(solve+0x25)[0x401136]\n",
+                "sim 4410 died in solve",
+                pid=4410,
+            )
+        ],
         near_misses=[_BUSY],
     ),
     StackSignature(
@@ -104,7 +125,10 @@ STACK_SIGNATURES = (
         failure=types.CRASH,
         confidence=Confidence.LIKELY,
         samples=[
-            Sample("#0  0x0000000000401000 in report ()\n#1  <signal handler called>\n#2  0x402000 in solve ()\n")
+            Sample(
+                "#0  0x0000000000401000 in report ()\n#1  <signal handler called>\n#2  0x402000 in solve ()\n",
+                "a process died in solve",
+            )
         ],
         near_misses=["#0  0x0000000000401000 in poll ()\n#1  <signal handler called>\n#2  0x402000 in solve ()\n"],
     ),
@@ -114,7 +138,12 @@ STACK_SIGNATURES = (
         failure=types.WAITING,
         confidence=Confidence.LIKELY,
         is_collective=True,
-        samples=[Sample(_gdb("PMPI_Barrier", "main", above="It hangs here:\n"))],
+        samples=[
+            Sample(
+                _gdb("PMPI_Barrier", "main", above="It hangs here:\n"),
+                "a process waits in MPI_Barrier, in PMPI_Barrier",
+            )
+        ],
         near_misses=[_gdb("PMPI_Barrier", "main")],
     ),
     StackSignature(
@@ -123,7 +152,7 @@ STACK_SIGNATURES = (
         failure=types.WAITING,
         confidence=Confidence.POSSIBLE,
         is_collective=True,
-        samples=[Sample(_gdb("PMPI_Barrier", "main"))],
+        samples=[Sample(_gdb("PMPI_Barrier", "main"), "a process waits in MPI_Barrier, in PMPI_Barrier")],
         near_misses=[_gdb("poll", "main")],
     ),
     StackSignature(
@@ -131,7 +160,7 @@ STACK_SIGNATURES = (
         applies=lambda stack: _waits(stack) and _is_called_hung(stack),
         failure=types.WAITING,
         confidence=Confidence.LIKELY,
-        samples=[Sample(_gdb("poll", "serve", above="It hangs here:\n"))],
+        samples=[Sample(_gdb("poll", "serve", above="It hangs here:\n"), "a process waits in serve")],
         near_misses=[_gdb("poll", "serve")],
     ),
     StackSignature(
@@ -139,7 +168,7 @@ STACK_SIGNATURES = (
         applies=_waits,
         failure=types.WAITING,
         confidence=Confidence.POSSIBLE,
-        samples=[Sample(_gdb("poll", "serve"))],
+        samples=[Sample(_gdb("poll", "serve"), "a process waits in serve")],
         near_misses=[_BUSY],
     ),
     # The stack alone does not say why it was taken; its reporter may.
@@ -149,7 +178,7 @@ STACK_SIGNATURES = (
         failure=types.WAITING,
         confidence=Confidence.POSSIBLE,
         says="is said to hang",
-        samples=[Sample(_gdb("solve", "main", above="It is stuck:\n"))],
+        samples=[Sample(_gdb("solve", "main", above="It is stuck:\n"), "a process is said to hang in solve")],
         near_misses=[_BUSY],
     ),
     StackSignature(
@@ -158,14 +187,14 @@ STACK_SIGNATURES = (
         failure=types.CRASH,
         confidence=Confidence.POSSIBLE,
         says="is said to have crashed",
-        samples=[Sample(_gdb("solve", "main", above="It crashed:\n"))],
+        samples=[Sample(_gdb("solve", "main", above="It crashed:\n"), "a process is said to have crashed in solve")],
         near_misses=[_BUSY],
     ),
     StackSignature(
         id="stack.snapshot",
         applies=lambda stack: True,
         circumstance=types.DETAIL,
-        samples=[Sample(_BUSY)],
+        samples=[Sample(_BUSY, function="solve")],
         near_misses=[_gdb("poll", "serve")],
     ),
 )

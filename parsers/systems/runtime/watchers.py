@@ -21,7 +21,11 @@ SIGNATURES = (
         trigger="received signal SIG",
         pattern=r"(?:Program|Thread [\d.]+ \"{program}\") received signal {signal}",
         signal_role=SignalRole.RECEIVED,
-        samples=[Sample("Program received signal SIGSEGV, Segmentation fault.")],
+        samples=[
+            Sample(
+                "Program received signal SIGSEGV, Segmentation fault.", "a process died of SIGSEGV", signal="SIGSEGV"
+            )
+        ],
         near_misses=["Program exited normally."],
     ),
     Signature(
@@ -30,7 +34,11 @@ SIGNATURES = (
         trigger="terminated with signal",
         pattern=r"Program terminated with signal (?:{signal}|{number})(?:, {description})?",
         signal_role=SignalRole.DIED,
-        samples=[Sample("Program terminated with signal 11, Segmentation fault.")],
+        samples=[
+            Sample(
+                "Program terminated with signal 11, Segmentation fault.", "a process died of SIGSEGV", signal="SIGSEGV"
+            )
+        ],
         near_misses=["Program terminated normally"],
     ),
     Signature(
@@ -39,7 +47,11 @@ SIGNATURES = (
         trigger="[0-9] received SIG",
         pattern=r"\b(?:PID|[Pp]rocess|pid) {pid} received {signal}",
         signal_role=SignalRole.RECEIVED,
-        samples=[Sample("PID 4410 received SIGBUS for address: 0x10")],
+        samples=[
+            Sample(
+                "PID 4410 received SIGBUS for address: 0x10", "process 4410 died of SIGBUS", pid=4410, signal="SIGBUS"
+            )
+        ],
         near_misses=["PID 4410 received 12 messages"],
     ),
     Signature(
@@ -48,7 +60,13 @@ SIGNATURES = (
         trigger="stop reason = signal",
         pattern=r"stop reason = signal {signal}",
         signal_role=SignalRole.RECEIVED,
-        samples=[Sample("* thread #1, name = 'sim', stop reason = signal SIGABRT")],
+        samples=[
+            Sample(
+                "* thread #1, name = 'sim', stop reason = signal SIGABRT",
+                "a process aborted (SIGABRT); no line says why",
+                signal="SIGABRT",
+            )
+        ],
         near_misses=["* thread #1, stop reason = breakpoint 1.1"],
     ),
     Signature(
@@ -59,7 +77,15 @@ SIGNATURES = (
         + _SHELL_REPORT
         + r"(?:: \d+)?(?: \(core dumped\))? ?(?:{program})?",
         signal_role=SignalRole.DIED,
-        samples=[Sample("run.sh: line 4:  4410 Killed                  ./sim")],
+        samples=[
+            Sample(
+                "run.sh: line 4:  4410 Killed                  ./sim",
+                "sim 4410 was ended by SIGKILL; no line says why",
+                script="run.sh",
+                pid=4410,
+                signal="SIGKILL",
+            )
+        ],
         near_misses=["run.sh: line 4: ./sim: Permission denied"],
     ),
     Signature(
@@ -71,16 +97,24 @@ SIGNATURES = (
         + r"(?:: \d+)?(?: \(core dumped\))?(?:$|[ ]{3,}{program})",
         formats=("text",),
         signal_role=SignalRole.DIED,
-        samples=[Sample("Segmentation fault (core dumped)")],
+        samples=[Sample("Segmentation fault (core dumped)", "a process died of SIGSEGV", signal="SIGSEGV")],
         near_misses=["Killed 3 of 12 particles"],
     ),
     Signature(
         id="runtime.zsh-child-died",
         table=by_signal,
         trigger=r"[0-9] +(?:segmentation fault|bus error|abort|killed|illegal hardware|floating point exc)",
-        pattern=r"^\[\d+\] (?:[+-] )?{pid} {description}",
+        # Its "[1]" is taken off like a rank's label.
+        pattern=r"^ ?(?:[+-] )?{pid} {description}",
         signal_role=SignalRole.DIED,
-        samples=[Sample("[1]    4410 segmentation fault (core dumped)  ./sim")],
+        samples=[
+            Sample(
+                "[1]    4410 segmentation fault (core dumped)  ./sim",
+                "process 4410 died of SIGSEGV",
+                pid=4410,
+                signal="SIGSEGV",
+            )
+        ],
         near_misses=["[1]    4410 done  ./sim"],
     ),
     Signature(
@@ -90,7 +124,9 @@ SIGNATURES = (
         pattern=r"^(?:Speicherzugriffsfehler|Erreur de segmentation|Errore di segmentazione|Violaci.n de segmento)",
         signal_role=SignalRole.DIED,
         signal="SIGSEGV",
-        samples=[Sample("Speicherzugriffsfehler (Speicherabzug geschrieben)")],
+        samples=[
+            Sample("Speicherzugriffsfehler (Speicherabzug geschrieben)", "a process died of SIGSEGV", signal="SIGSEGV")
+        ],
         near_misses=["Kein Speicherzugriffsfehler"],
     ),
     Signature(
@@ -107,7 +143,14 @@ SIGNATURES = (
         signal_role=SignalRole.DIED,
         routine_signals=("SIGHUP", "SIGINT", "SIGTERM", "SIGPIPE"),
         is_fallback=True,
-        samples=[Sample("worker (pid 4410) is killed by signal: Bus error.")],
+        samples=[
+            Sample(
+                "worker (pid 4410) is killed by signal: Bus error.",
+                "process 4410 died of SIGBUS",
+                pid=4410,
+                signal="SIGBUS",
+            )
+        ],
         near_misses=["worker was killed by the operator"],
     ),
     Signature(
@@ -118,7 +161,7 @@ SIGNATURES = (
         signal_role=SignalRole.RECEIVED,
         about_writer=True,
         is_fallback=True,
-        samples=[Sample("Received SIGUSR1")],
+        samples=[Sample("Received SIGUSR1", signal="SIGUSR1")],
         near_misses=["Received 12 signals"],
     ),
     Signature(
@@ -129,7 +172,7 @@ SIGNATURES = (
         r"(?:pid|process) {pid})?",
         signal_role=SignalRole.SENT,
         is_fallback=True,
-        samples=[Sample("Sending signal 9 to job <77>")],
+        samples=[Sample("Sending signal 9 to job <77>", signal="SIGKILL")],
         near_misses=["Sending mail to u1"],
     ),
 )

@@ -17,6 +17,7 @@ SYSTEM = System(
     controllers=frozenset({"slurmctld", "slurmdbd", "sacct"}),
     per_job_daemons=frozenset({"slurmstepd", "srun"}),
     folders=r"slurm(?:ctld|d|dbd)?(?:-llnl|-wlm)?|munge",
+    log_names=r"slurm(?:ctl)?d(?:\.log)?",
     job_advice={
         types.KILLED: "Run: sacct -j {job} -o jobid,state%30,exitcode,end",
         types.KILL_SIGNAL: "Run: sacct -j {job} -o jobid,state%30,exitcode,maxrss",

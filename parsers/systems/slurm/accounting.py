@@ -26,7 +26,7 @@ SIGNATURES = (
         failure=types.TIME_LIMIT,
         trigger="[ |]TIMEOUT",
         pattern=f"^{SACCT_ROW}" + r"[^\n]*?[ |]TIMEOUT\b",
-        samples=[Sample("43  sim  TIMEOUT  0:0")],
+        samples=[Sample("43  sim  TIMEOUT  0:0", "job 43 ran past its time limit", job="43")],
         near_misses=["43  sim  COMPLETED  0:0"],
     ),
     Signature(
@@ -35,7 +35,7 @@ SIGNATURES = (
         trigger="[ |]OUT_OF_ME",
         pattern=f"^{SACCT_ROW}" + r"[^\n]*?[ |]OUT_OF_ME",
         says="ended with an OOM kill",
-        samples=[Sample("43|sim|OUT_OF_MEMORY|0:125")],
+        samples=[Sample("43|sim|OUT_OF_MEMORY|0:125", "job 43 ended with an OOM kill", job="43")],
         near_misses=["43|sim|FAILED|1:0"],
     ),
     Signature(
@@ -44,7 +44,7 @@ SIGNATURES = (
         trigger="[ |]NODE_FAIL",
         pattern=f"^{SACCT_ROW}" + r"[^\n]*?[ |]NODE_FAIL\b",
         says="failed under job {job}",
-        samples=[Sample("43  sim  NODE_FAIL  1:0")],
+        samples=[Sample("43  sim  NODE_FAIL  1:0", "a node failed under job 43", job="43")],
         near_misses=["43  sim  FAILED  1:0"],
     ),
     Signature(
@@ -53,7 +53,7 @@ SIGNATURES = (
         trigger=r"CANCELLED(?: by|\+)",
         pattern=f"^{SACCT_ROW}" + r"[^\n]*?[ |]CANCELLED(?: by (?P<user>\d+)|\+)",
         says="was cancelled[ by {user:uid}]",
-        samples=[Sample("43|sim|CANCELLED by 1000|0:0")],
+        samples=[Sample("43|sim|CANCELLED by 1000|0:0", "job 43 was cancelled by uid 1000", job="43")],
         near_misses=["43.batch|batch|CANCELLED|0:15"],
     ),
     Signature(
@@ -63,7 +63,11 @@ SIGNATURES = (
         pattern=rf"^{SACCT_ROW}(?=[^\n]*[ |](?:{STATES}))[^\n]*?[ |]0:(?P<status>[1-9]\d{{0,2}})(?![^\s|])",
         status=terminating_signal,
         may_be_cleanup=True,
-        samples=[Sample("43.0          sim   CANCELLED     0:11")],
+        samples=[
+            Sample(
+                "43.0          sim   CANCELLED     0:11", "job 43 died of SIGSEGV", step="0", signal="SIGSEGV", job="43"
+            )
+        ],
         near_misses=["43.0  sim  FAILED  1:0"],
     ),
     Signature(
@@ -72,7 +76,7 @@ SIGNATURES = (
         scan=Scan.JOB,
         trigger="[ |]COMPLETED",
         pattern=r"^(?P<job>\d+(?:_\d+)?)[ |][^\n]*?\bCOMPLETED",
-        samples=[Sample("43  sim  COMPLETED  0:0")],
+        samples=[Sample("43  sim  COMPLETED  0:0", job="43")],
         near_misses=["43.extern  extern  COMPLETED  0:0"],
     ),
     Signature(
@@ -81,7 +85,7 @@ SIGNATURES = (
         trigger="State(?:=|: )TIMEOUT",
         pattern=_JOB_STATE + "TIMEOUT",
         printout=_JOB_PRINTOUT,
-        samples=[Sample("JobState=TIMEOUT Reason=TimeLimit")],
+        samples=[Sample("JobState=TIMEOUT Reason=TimeLimit", "a job ran past its time limit")],
         near_misses=["JobState=RUNNING Reason=None"],
     ),
     Signature(
@@ -91,7 +95,7 @@ SIGNATURES = (
         pattern=_JOB_STATE + "OUT_OF_MEMORY",
         printout=_JOB_PRINTOUT,
         says="ended with an OOM kill",
-        samples=[Sample("State: OUT_OF_MEMORY (exit code 0)")],
+        samples=[Sample("State: OUT_OF_MEMORY (exit code 0)", "a process ended with an OOM kill")],
         near_misses=["State: FAILED (exit code 1)"],
     ),
     Signature(
@@ -101,7 +105,7 @@ SIGNATURES = (
         pattern=_JOB_STATE + "NODE_FAIL",
         printout=_JOB_PRINTOUT,
         says="failed under its job[ {job}]",
-        samples=[Sample("JobState=NODE_FAIL Reason=NodeDown")],
+        samples=[Sample("JobState=NODE_FAIL Reason=NodeDown", "a node failed under its job")],
         near_misses=["JobState=FAILED Reason=NonZeroExitCode"],
     ),
     Signature(
@@ -110,7 +114,15 @@ SIGNATURES = (
         scan=Scan.JOB,
         trigger=" UserId=",
         pattern=r"^JobId={job} UserId={owner}\(\d+\) \S+ Name=(?P<job_name>\S+)(?:[^\n]*? NodeList={nodes})?",
-        samples=[Sample("JobId=43 UserId=u1(1000) GroupId=g1(100) Name=sim JobState=FAILED NodeList=n[1-2] NodeCnt=2")],
+        samples=[
+            Sample(
+                "JobId=43 UserId=u1(1000) GroupId=g1(100) Name=sim JobState=FAILED NodeList=n[1-2] NodeCnt=2",
+                owner="u1",
+                job_name="sim",
+                nodes="n[1-2]",
+                job="43",
+            )
+        ],
         near_misses=["JobId=43 JobName=sim"],
     ),
 )

@@ -7,7 +7,7 @@ from tracelens.parsers.failures.vocabulary import Circumstance, Confidence
 from tracelens.parsers.signatures import Sample, Scan, SignalRole, Signature
 from tracelens.parsers.stamps import SECOND
 
-CREDENTIAL_TIME = Circumstance("the time in a rejected credential")
+CREDENTIAL_TIME = Circumstance("The time in a rejected credential.")
 
 
 SIGNATURES = (
@@ -29,7 +29,7 @@ SIGNATURES = (
         pattern=r"(?:Terminate|Reconfigure|Logrotate) signal \(?{signal}\)? received",
         signal_role=SignalRole.RECEIVED,
         about_writer=True,
-        samples=[Sample("[2023-06-30T10:00:00] Reconfigure signal (SIGHUP) received")],
+        samples=[Sample("[2023-06-30T10:00:00] Reconfigure signal (SIGHUP) received", signal="SIGHUP")],
         near_misses=["[2023-06-30T10:00:00] Terminate signal (SIGINT or SIGTERM) received"],
     ),
     Signature(
@@ -39,7 +39,7 @@ SIGNATURES = (
         pattern=r"Caught {signal}\. ",
         signal_role=SignalRole.RECEIVED,
         about_writer=True,
-        samples=[Sample("[2023-06-30T10:00:00] Caught SIGTERM. Shutting down.")],
+        samples=[Sample("[2023-06-30T10:00:00] Caught SIGTERM. Shutting down.", signal="SIGTERM")],
         near_misses=["[2023-06-30T10:00:00] Caught signal 15"],
     ),
     Signature(
@@ -50,7 +50,12 @@ SIGNATURES = (
         formats=("slurm",),
         about_writer=True,
         says="stopped on its own fatal error: {reason}",
-        samples=[Sample("[2023-06-30T10:00:00] fatal: Unable to process configuration file")],
+        samples=[
+            Sample(
+                "[2023-06-30T10:00:00] fatal: Unable to process configuration file",
+                "a process stopped on its own fatal error: Unable to process configuration file",
+            )
+        ],
         near_misses=["[2023-06-30T10:00:00] error: this is not fatal: going on"],
     ),
     Signature(
@@ -59,7 +64,12 @@ SIGNATURES = (
         trigger="fatal: ",
         pattern=r"^(?P<program>slurm[a-z]+|srun)(?:-\S+)?: fatal: (?P<reason>[^\n]{1,300})",
         says="stopped on its own fatal error: {reason}",
-        samples=[Sample("slurmd: fatal: Unable to determine this slurmd's NodeName")],
+        samples=[
+            Sample(
+                "slurmd: fatal: Unable to determine this slurmd's NodeName",
+                "slurmd stopped on its own fatal error: Unable to determine this slurmd's NodeName",
+            )
+        ],
         near_misses=["git: fatal: not a repository"],
     ),
     Signature(
@@ -69,7 +79,12 @@ SIGNATURES = (
         pattern=r"\w+\(\): (?P<reason>Assertion \([^\n]{1,200}\) failed)",
         about_writer=True,
         says="stopped on its own check: {reason}",
-        samples=[Sample("[2023-06-30T10:00:00] error: job_mgr.c:90: purge(): Assertion (job) failed.")],
+        samples=[
+            Sample(
+                "[2023-06-30T10:00:00] error: job_mgr.c:90: purge(): Assertion (job) failed.",
+                "a process stopped on its own check: Assertion (job) failed",
+            )
+        ],
         near_misses=["[2023-06-30T10:00:00] error: purge(): Assertion skipped"],
     ),
     Signature(
@@ -78,7 +93,12 @@ SIGNATURES = (
         trigger="Rewound credential",
         pattern=r"Rewound credential",
         says="rejected a credential that was made in its future[ (the clocks are {clock_gap} apart)]",
-        samples=[Sample("error: Munge decode failed: Rewound credential")],
+        samples=[
+            Sample(
+                "error: Munge decode failed: Rewound credential",
+                "a node rejected a credential that was made in its future",
+            )
+        ],
         near_misses=["error: Munge decode failed: Invalid credential"],
     ),
     Signature(
@@ -88,7 +108,9 @@ SIGNATURES = (
         trigger="out of sync clocks",
         pattern=r"Check for out of sync clocks",
         says="rejected a credential from a host with another time[ (the clocks are {clock_gap} apart)]",
-        samples=[Sample("error: Check for out of sync clocks")],
+        samples=[
+            Sample("error: Check for out of sync clocks", "a node rejected a credential from a host with another time")
+        ],
         near_misses=["error: Check the credential"],
     ),
     Signature(
@@ -97,7 +119,13 @@ SIGNATURES = (
         trigger="ENCODED: ",
         pattern=r"ENCODED: (?P<other_clock>\w{3} \w{3} \d+ [\d:]+ \d{4})",
         says="The sender's clock showed {other_clock}.",
-        samples=[Sample("ENCODED: Fri Jun 30 10:09:00 2023")],
+        samples=[
+            Sample(
+                "[2023-06-30T10:00:00] ENCODED: Fri Jun 30 10:09:00 2023",
+                other_clock="Fri Jun 30 10:09:00 2023",
+                clock_gap="9 min",
+            )
+        ],
         near_misses=["DECODED: Fri Jun 30 10:09:00 2023"],
     ),
 )

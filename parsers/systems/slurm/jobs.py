@@ -11,8 +11,8 @@ from tracelens.parsers.statuses import shell_status, wait_status
 from tracelens.parsers.systems.slurm.formats import JOB_ID
 from tracelens.parsers.systems.slurm.statuses import batch_status, terminating_signal
 
-REQUEST_REFUSED = Circumstance("the controller refused a cancel")
-RAN_TO_ITS_END = Circumstance("a job was still running when its script or its time ended")
+REQUEST_REFUSED = Circumstance("The controller refused a cancel.")
+RAN_TO_ITS_END = Circumstance("A job was still running when its script or its time ended.")
 
 _SHELL_CODES = "(?:129|1[345][0-9])"
 _CANCELLED = r"(?:JOB|STEP) {job}(?: ON {host})? CANCELLED AT (?P<when>\S+)"
@@ -28,7 +28,7 @@ SIGNATURES = (
         trigger="Time limit exhausted",
         pattern=r"Time limit exhausted for " + JOB_ID,
         advice=_MORE_TIME,
-        samples=[Sample("Time limit exhausted for JobId=43")],
+        samples=[Sample("Time limit exhausted for JobId=43", "job 43 ran past its time limit", job="43")],
         near_misses=["Time limit raised for JobId=43"],
     ),
     Signature(
@@ -38,7 +38,15 @@ SIGNATURES = (
         pattern=_CANCELLED + " DUE TO TIME LIMIT",
         says="was cancelled at its time limit",
         advice=_MORE_TIME,
-        samples=[Sample("*** JOB 43 ON n1 CANCELLED AT 2023-06-30T10:00:00 DUE TO TIME LIMIT ***")],
+        samples=[
+            Sample(
+                "*** JOB 43 ON n1 CANCELLED AT 2023-06-30T10:00:00 DUE TO TIME LIMIT ***",
+                "job 43 on n1 was cancelled at its time limit",
+                host="n1",
+                when="2023-06-30T10:00:00",
+                job="43",
+            )
+        ],
         near_misses=["*** JOB 43 ON n1 CANCELLED AT 2023-06-30T10:00:00 ***"],
     ),
     Signature(
@@ -49,7 +57,13 @@ SIGNATURES = (
         r"(?: \((?P<used>\d+) ?> ?(?P<allowed>\d+)\))?|Exceeded (?:job|step) memory limit(?! at some point)",
         says="exceeded its memory limit[ ({used} > {allowed})]",
         advice="Ask for more with --mem; sacct -o MaxRSS shows what it used.",
-        samples=[Sample("Job 43 exceeded memory limit (900 > 512), being killed")],
+        samples=[
+            Sample(
+                "Job 43 exceeded memory limit (900 > 512), being killed",
+                "job 43 exceeded its memory limit (900 > 512)",
+                job="43",
+            )
+        ],
         near_misses=["Exceeded job memory limit at some point."],
     ),
     Signature(
@@ -61,7 +75,14 @@ SIGNATURES = (
         signal="SIGKILL",
         says="was hit by an OOM kill at its memory limit",
         advice=_MORE_MEMORY,
-        samples=[Sample("error: Detected 1 oom_kill event in StepId=43.batch.")],
+        samples=[
+            Sample(
+                "error: Detected 1 oom_kill event in StepId=43.batch.",
+                "job 43 was hit by an OOM kill at its memory limit",
+                signal="SIGKILL",
+                job="43",
+            )
+        ],
         near_misses=["debug: _oom_event_monitor: oom-kill event count: 0"],
     ),
     Signature(
@@ -71,7 +92,7 @@ SIGNATURES = (
         pattern=JOB_ID + " OOM failure",
         says="ended with an OOM kill",
         advice=_MORE_MEMORY,
-        samples=[Sample("_job_complete: JobId=43 OOM failure")],
+        samples=[Sample("_job_complete: JobId=43 OOM failure", "job 43 ended with an OOM kill", job="43")],
         near_misses=["_job_complete: JobId=43 done"],
     ),
     Signature(
@@ -83,7 +104,15 @@ SIGNATURES = (
         signal="SIGKILL",
         says="was ended by an OOM kill",
         advice=_MORE_MEMORY,
-        samples=[Sample("srun: error: n1: task 0: Out Of Memory")],
+        samples=[
+            Sample(
+                "srun: error: n1: task 0: Out Of Memory",
+                "rank 0 on n1 was ended by an OOM kill",
+                host="n1",
+                signal="SIGKILL",
+                rank=0,
+            )
+        ],
         near_misses=["srun: error: n1: task 0: Exited with exit code 1"],
     ),
     Signature(
@@ -93,7 +122,11 @@ SIGNATURES = (
         trigger="REQUEST_KILL_JOB",
         pattern=r"REQUEST_KILL_JOB " + JOB_ID + r" uid (?P<user>\d+)(?![\s\S]*\bsig(?:nal)?=(?!9))",
         says="was cancelled by {user:uid}",
-        samples=[Sample("_slurm_rpc_kill_job: REQUEST_KILL_JOB JobId=43 uid 1000")],
+        samples=[
+            Sample(
+                "_slurm_rpc_kill_job: REQUEST_KILL_JOB JobId=43 uid 1000", "job 43 was cancelled by uid 1000", job="43"
+            )
+        ],
         near_misses=["error: Security violation, REQUEST_KILL_JOB RPC for JobId=43 from uid 1000"],
     ),
     Signature(
@@ -103,9 +136,12 @@ SIGNATURES = (
         pattern=r"(?:job_str_signal\(\d?\)(?: uid=\d+)?|Security violation, (?:REQUEST_KILL_JOB|JOB_CANCEL) RPC for) "
         r"(?:JobI[dD][= ]|job ){job}",
         samples=[
-            Sample("_slurm_rpc_kill_job: job_str_signal() uid=1000 JobId=43 sig=9 returned: Access/permission denied"),
-            Sample("_slurm_rpc_kill_job: job_str_signal() JobId=43 sig 9 returned Invalid job id specified"),
-            Sample("error: Security violation, REQUEST_KILL_JOB RPC for JobId=43 from uid 1000"),
+            Sample(
+                "_slurm_rpc_kill_job: job_str_signal() uid=1000 JobId=43 sig=9 returned: Access/permission denied",
+                job="43",
+            ),
+            Sample("_slurm_rpc_kill_job: job_str_signal() JobId=43 sig 9 returned Invalid job id specified", job="43"),
+            Sample("error: Security violation, REQUEST_KILL_JOB RPC for JobId=43 from uid 1000", job="43"),
         ],
         near_misses=["_slurm_rpc_kill_job: REQUEST_KILL_JOB JobId=43 uid 1000"],
     ),
@@ -116,7 +152,13 @@ SIGNATURES = (
         trigger="has been (?:requeued|killed|cancelled)",
         pattern=r"preempted " + JOB_ID + r" has been (?P<action>requeued|killed|cancelled)",
         says="was preempted and {action}",
-        samples=[Sample("preempted JobId=43 has been requeued to reclaim resources for JobId=44")],
+        samples=[
+            Sample(
+                "preempted JobId=43 has been requeued to reclaim resources for JobId=44",
+                "job 43 was preempted and requeued",
+                job="43",
+            )
+        ],
         near_misses=["preempted JobId=43 has been suspended"],
     ),
     Signature(
@@ -126,7 +168,15 @@ SIGNATURES = (
         trigger="DUE TO PREEMPTION",
         pattern=_CANCELLED + " DUE TO PREEMPTION",
         says="was preempted",
-        samples=[Sample("*** JOB 43 ON n1 CANCELLED AT 2023-06-30T10:00:00 DUE TO PREEMPTION ***")],
+        samples=[
+            Sample(
+                "*** JOB 43 ON n1 CANCELLED AT 2023-06-30T10:00:00 DUE TO PREEMPTION ***",
+                "job 43 on n1 was preempted",
+                host="n1",
+                when="2023-06-30T10:00:00",
+                job="43",
+            )
+        ],
         near_misses=["*** STEP 43.0 ON n1 CANCELLED AT 2023-06-30T10:00:00 ***"],
     ),
     Signature(
@@ -137,7 +187,16 @@ SIGNATURES = (
         pattern=_CANCELLED + r"(?: DUE (?:TO|to) (?P<reason>JOB REQUEUE|TASK FAILURE|SIGNAL \w+))? ?\*",
         may_be_cleanup=True,
         says="was cancelled[ due to {reason}]",
-        samples=[Sample("*** STEP 43.0 ON n1 CANCELLED AT 2023-06-30T10:00:00 ***")],
+        samples=[
+            Sample(
+                "*** STEP 43.0 ON n1 CANCELLED AT 2023-06-30T10:00:00 ***",
+                "job 43 on n1 was cancelled; no line says why",
+                host="n1",
+                when="2023-06-30T10:00:00",
+                job="43",
+                step="0",
+            )
+        ],
         near_misses=["*** JOB 43 ON n1 CANCELLED AT 2023-06-30T10:00:00 DUE TO TIME LIMIT ***"],
     ),
     Signature(
@@ -147,7 +206,7 @@ SIGNATURES = (
         trigger="on failed node|failure of node",
         pattern=r"(?:Killing|requeue job) (?:JobI[dD]=|job_id ){job}(?:\(\d+\))? (?:on failed|due to failure of) node",
         says="was ended with its node",
-        samples=[Sample("requeue job JobId=43 due to failure of node n4")],
+        samples=[Sample("requeue job JobId=43 due to failure of node n4", "n4 failed under job 43", job="43")],
         near_misses=["Killing JobId=43"],
     ),
     Signature(
@@ -156,7 +215,13 @@ SIGNATURES = (
         trigger="STEPD TERMINATED",
         pattern=r"(?:JOB|STEP FOR|STEP) {job} STEPD TERMINATED ON {host} AT (?P<when>\S+) DUE TO JOB NOT ENDING",
         samples=[
-            Sample("*** JOB 43 STEPD TERMINATED ON n1 AT 2023-06-30T10:00:00 DUE TO JOB NOT ENDING WITH SIGNALS ***")
+            Sample(
+                "*** JOB 43 STEPD TERMINATED ON n1 AT 2023-06-30T10:00:00 DUE TO JOB NOT ENDING WITH SIGNALS ***",
+                "job 43 on n1 did not end on SIGKILL",
+                host="n1",
+                when="2023-06-30T10:00:00",
+                job="43",
+            )
         ],
         near_misses=["*** JOB 43 STEPD TERMINATED ON n1 AT 2023-06-30T10:00:00 DUE TO TIME LIMIT ***"],
     ),
@@ -167,7 +232,15 @@ SIGNATURES = (
         pattern=r"task (?P<tasks>\d+) \({pid}\) exited\. Killed by signal {number}",
         signal_role=SignalRole.DIED,
         may_be_cleanup=True,
-        samples=[Sample("task 2 (9000) exited. Killed by signal 11 (core dumped).")],
+        samples=[
+            Sample(
+                "task 2 (9000) exited. Killed by signal 11 (core dumped).",
+                "process 9000 (rank 2) died of SIGSEGV",
+                pid=9000,
+                signal="SIGSEGV",
+                rank=2,
+            )
+        ],
         near_misses=["task 2 (9000) exited with exit code 0."],
     ),
     Signature(
@@ -176,7 +249,7 @@ SIGNATURES = (
         trigger="died by signal",
         pattern=r"get_exit_code task \d+ died by signal:? {number}",
         signal_role=SignalRole.DIED,
-        samples=[Sample("get_exit_code task 0 died by signal: 9")],
+        samples=[Sample("get_exit_code task 0 died by signal: 9", signal="SIGKILL")],
         near_misses=["get_exit_code task 0 died with return code: 1"],
     ),
     Signature(
@@ -185,7 +258,14 @@ SIGNATURES = (
         trigger=f"exited with exit code {_SHELL_CODES}",
         pattern=r"task \d+ \({pid}\) exited with exit code {status}",
         status=shell_status,
-        samples=[Sample("task 0 (8990) exited with exit code 139.")],
+        samples=[
+            Sample(
+                "task 0 (8990) exited with exit code 139.",
+                "process 8990 ended with exit code 139, which stands for SIGSEGV; no line says why",
+                pid=8990,
+                signal="SIGSEGV",
+            )
+        ],
         near_misses=["task 0 (8990) exited. Killed by signal 9"],
     ),
     Signature(
@@ -194,7 +274,15 @@ SIGNATURES = (
         trigger=r": tasks? [0-9][0-9,-]*: [A-DF-Z]",
         pattern=_TASKS + "{description}",
         signal_role=SignalRole.DIED,
-        samples=[Sample("srun: error: n1: tasks 0-3,7: Bus error (core dumped)")],
+        samples=[
+            Sample(
+                "srun: error: n1: tasks 0-3,7: Bus error (core dumped)",
+                "5 processes on n1: each died of SIGBUS",
+                host="n1",
+                tasks="0-3,7",
+                signal="SIGBUS",
+            )
+        ],
         near_misses=["srun: error: n1: task 0: Exited with exit code 1"],
     ),
     Signature(
@@ -204,8 +292,19 @@ SIGNATURES = (
         pattern=_TASKS + "Exited with exit code {status}",
         status=shell_status,
         samples=[
-            Sample("srun: error: n1: task 0: Exited with exit code 134"),
-            Sample("srun: error: n1: tasks 0-3: Exited with exit code 2"),
+            Sample(
+                "srun: error: n1: task 0: Exited with exit code 134",
+                "rank 0 on n1 ended with exit code 134, which stands for SIGABRT; no line says why",
+                host="n1",
+                signal="SIGABRT",
+                rank=0,
+            ),
+            Sample(
+                "srun: error: n1: tasks 0-3: Exited with exit code 2",
+                "a job on n1 failed with exit code 2; no line says why",
+                host="n1",
+                tasks="0-3",
+            ),
         ],
         near_misses=["srun: n1: task 0: Completed"],
     ),
@@ -215,7 +314,14 @@ SIGNATURES = (
         trigger="WTERMSIG ",
         pattern=JOB_ID + r"(?: State=\S+ NodeCnt=\d+)? WTERMSIG {status}",
         status=terminating_signal,
-        samples=[Sample("_job_complete: JobId=43 WTERMSIG 9")],
+        samples=[
+            Sample(
+                "_job_complete: JobId=43 WTERMSIG 9",
+                "job 43 was ended by SIGKILL; no line says why",
+                signal="SIGKILL",
+                job="43",
+            )
+        ],
         near_misses=["_job_complete: JobId=43 WEXITSTATUS 9"],
     ),
     Signature(
@@ -224,7 +330,17 @@ SIGNATURES = (
         trigger="WEXITSTATUS [1-9]",
         pattern=JOB_ID + r"(?: State=\S+ NodeCnt=\d+)? WEXITSTATUS {status}",
         status=shell_status,
-        samples=[Sample("_job_complete: JobId=43 WEXITSTATUS 137"), Sample("_job_complete: JobId=43 WEXITSTATUS 2")],
+        samples=[
+            Sample(
+                "_job_complete: JobId=43 WEXITSTATUS 137",
+                "job 43 ended with exit code 137, which stands for SIGKILL; no line says why",
+                signal="SIGKILL",
+                job="43",
+            ),
+            Sample(
+                "_job_complete: JobId=43 WEXITSTATUS 2", "job 43 failed with exit code 2; no line says why", job="43"
+            ),
+        ],
         near_misses=["_job_complete: JobId=43 WTERMSIG 9"],
     ),
     Signature(
@@ -233,7 +349,7 @@ SIGNATURES = (
         trigger="(?:job_rc ?[=:] ?|[0-9] status[: ])[1-9]",
         pattern=r"(?:REQUEST_COMPLETE_BATCH_SCRIPT, error:\S+ (?:status|job_rc):? ?|slurm_rc = \d+, job_rc = ){status}",
         status=batch_status,
-        samples=[Sample("sending REQUEST_COMPLETE_BATCH_SCRIPT, error:0 status:15")],
+        samples=[Sample("sending REQUEST_COMPLETE_BATCH_SCRIPT, error:0 status:15", signal="SIGTERM")],
         near_misses=["sending REQUEST_COMPLETE_PROLOG, error:0 status:15"],
     ),
     Signature(
@@ -242,7 +358,7 @@ SIGNATURES = (
         trigger="exited with status 0x",
         pattern=r"exited with status 0x{hex_status}",
         status=wait_status,
-        samples=[Sample("task 0 exited with status 0x008b")],
+        samples=[Sample("task 0 exited with status 0x008b", signal="SIGSEGV")],
         near_misses=["task 0 exited with exit code 1"],
     ),
     Signature(
@@ -251,7 +367,7 @@ SIGNATURES = (
         trigger="Sent signal ",
         pattern=r"Sent signal {number} to (?:StepId=)?{job}",
         signal_role=SignalRole.SENT,
-        samples=[Sample("Sent signal 15 to StepId=43.0")],
+        samples=[Sample("Sent signal 15 to StepId=43.0", signal="SIGTERM", job="43", step="0")],
         near_misses=["Sent signal to StepId=43.0"],
     ),
     Signature(
@@ -260,7 +376,7 @@ SIGNATURES = (
         trigger="Sent SIG",
         pattern=r"Sent {signal} signal to (?:StepId=)?{job}",
         signal_role=SignalRole.SENT,
-        samples=[Sample("Sent SIGKILL signal to StepId=43.0")],
+        samples=[Sample("Sent SIGKILL signal to StepId=43.0", signal="SIGKILL", job="43", step="0")],
         near_misses=["Sent SIGKILL to nobody"],
     ),
     Signature(
@@ -268,7 +384,14 @@ SIGNATURES = (
         trigger="DUE to SIGNAL",
         pattern=r"(?:JOB|STEP) {job} ON {host} CANCELLED AT \S+ DUE to SIGNAL {description}",
         signal_role=SignalRole.SENT,
-        samples=[Sample("error: *** JOB 43 ON n1 CANCELLED AT 2023-06-30T10:00:00 DUE to SIGNAL Terminated ***")],
+        samples=[
+            Sample(
+                "error: *** JOB 43 ON n1 CANCELLED AT 2023-06-30T10:00:00 DUE to SIGNAL Terminated ***",
+                host="n1",
+                signal="SIGTERM",
+                job="43",
+            )
+        ],
         near_misses=["*** JOB 43 ON n1 CANCELLED AT 2023-06-30T10:00:00 DUE TO PREEMPTION ***"],
     ),
     Signature(
@@ -277,7 +400,7 @@ SIGNATURES = (
         trigger="srun: got SIG",
         pattern=r"(?P<program>srun): got {signal}",
         signal_role=SignalRole.RECEIVED,
-        samples=[Sample("srun: got SIGCONT")],
+        samples=[Sample("srun: got SIGCONT", program="srun", signal="SIGCONT")],
         near_misses=["srun: got the allocation"],
     ),
     Signature(
@@ -296,7 +419,7 @@ SIGNATURES = (
         trigger="WEXITSTATUS 0",
         pattern=JOB_ID + r" WEXITSTATUS 0\b",
         says="ended with status 0",
-        samples=[Sample("_job_complete: JobId=43 WEXITSTATUS 0")],
+        samples=[Sample("_job_complete: JobId=43 WEXITSTATUS 0", job="43")],
         near_misses=["_job_complete: JobId=43 WEXITSTATUS 1"],
     ),
     Signature(
@@ -305,7 +428,7 @@ SIGNATURES = (
         scan=Scan.JOB,
         trigger="WEXITSTATUS [1-9]|Time limit exhausted",
         pattern=r"(?:_job_complete: |Time limit exhausted for )" + JOB_ID + r"(?: WEXITSTATUS|$)",
-        samples=[Sample("_job_complete: JobId=43 WEXITSTATUS 2")],
+        samples=[Sample("_job_complete: JobId=43 WEXITSTATUS 2", job="43")],
         near_misses=["_job_complete: JobId=43 done"],
     ),
     Signature(
@@ -314,7 +437,7 @@ SIGNATURES = (
         scan=Scan.ROW,
         trigger=r"\) started",
         pattern=r"task \d+ \({pid}\) started",
-        samples=[Sample("task 0 (8990) started 2023-06-30T10:00:00")],
+        samples=[Sample("task 0 (8990) started 2023-06-30T10:00:00", pid=8990)],
         near_misses=["task 0 (8990) exited with exit code 0."],
     ),
     Signature(
@@ -324,8 +447,8 @@ SIGNATURES = (
         trigger="Allocate JobI|Started JobI|_resources JobI",
         pattern=r"(?:Allocate|Started|allocate_resources) " + JOB_ID + r" (?:NodeList=|in \S+ on ){nodes}",
         samples=[
-            Sample("sched: Allocate JobId=43 NodeList=n[1-2] #CPUs=8"),
-            Sample("sched/backfill: _start_job: Started JobId=43 in batch on n7"),
+            Sample("sched: Allocate JobId=43 NodeList=n[1-2] #CPUs=8", nodes="n[1-2]", job="43"),
+            Sample("sched/backfill: _start_job: Started JobId=43 in batch on n7", nodes="n7", job="43"),
         ],
         near_misses=["_slurm_rpc_allocate_resources JobId=43 NodeList=(null) usec=90"],
     ),
@@ -342,6 +465,16 @@ CAUSE_RULES = (
         confidence=Confidence.LIKELY,
         because=WAITED_FOR_IT,
         advice=END_ALL_RANKS,
+    ),
+    CauseRule(
+        id="slurm.oom-notice-in-the-clean-up",
+        cause=Failures(types=(types.TIME_LIMIT, types.CANCEL_REQUEST)),
+        effect=Failures(signatures=("slurm.oom-kill",)),
+        relation=Relation.SAME_JOB,
+        window=Window(0, 3 * MINUTE),
+        confidence=Confidence.LIKELY,
+        because="Slurm reports an OOM kill only when the step ends, so this one may have come much earlier.",
+        advice="If the job stalled before it was ended, that OOM kill is the likely reason: raise --mem first.",
     ),
 )
 _CANCEL_REQUEST = Failures(signatures=("slurm.cancel-request",), at_most=Confidence.LIKELY)

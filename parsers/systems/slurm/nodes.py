@@ -11,7 +11,13 @@ SIGNATURES = (
         trigger="not responding, setting",
         pattern=r"Nodes? {hosts} not responding, setting DOWN",
         says="stopped responding and was set DOWN",
-        samples=[Sample("error: Nodes n[1-2] not responding, setting DOWN")],
+        samples=[
+            Sample(
+                "error: Nodes n[1-2] not responding, setting DOWN",
+                "n[1-2] stopped responding and was set DOWN",
+                host="n[1-2]",
+            )
+        ],
         near_misses=["error: Nodes n4 not responding"],
     ),
     Signature(
@@ -20,7 +26,7 @@ SIGNATURES = (
         trigger="unexpectedly rebooted",
         pattern=r"Node {host} unexpectedly rebooted",
         says="rebooted unexpectedly",
-        samples=[Sample("Node n4 unexpectedly rebooted")],
+        samples=[Sample("Node n4 unexpectedly rebooted", "n4 rebooted unexpectedly", host="n4")],
         near_misses=["Node n4 rebooted 90 secs ago"],
     ),
     Signature(
@@ -30,7 +36,7 @@ SIGNATURES = (
         pattern=r"(?:Killing|requeue job) (?:JobI[dD]=|job_id ){job}(?:\(\d+\))? (?:on failed node|due to failure of "
         r"node) {host}",
         says="failed under job {job}",
-        samples=[Sample("Killing JobId=43 on failed node n4")],
+        samples=[Sample("Killing JobId=43 on failed node n4", "n4 failed under job 43", host="n4", job="43")],
         near_misses=["Killing JobId=43"],
     ),
     Signature(
@@ -39,7 +45,7 @@ SIGNATURES = (
         trigger="Node failure on",
         pattern=r"srun: error: Node failure on {hosts}",
         says="failed under its job[ {job}]",
-        samples=[Sample("srun: error: Node failure on n4")],
+        samples=[Sample("srun: error: Node failure on n4", "n4 failed under its job", host="n4")],
         near_misses=["srun: error: Node n4 is busy"],
     ),
     Signature(
@@ -50,7 +56,11 @@ SIGNATURES = (
         says="failed under job {job}",
         samples=[
             Sample(
-                "*** JOB 43 ON n1 CANCELLED AT 2023-06-30T10:00:00 DUE TO NODE FAILURE, SEE SLURMCTLD LOG FOR DETAILS ***"
+                "*** JOB 43 ON n1 CANCELLED AT 2023-06-30T10:00:00 DUE TO NODE FAILURE, SEE SLURMCTLD LOG FOR "
+                "DETAILS ***",
+                "a node failed under job 43",
+                when="2023-06-30T10:00:00",
+                job="43",
             )
         ],
         near_misses=["*** JOB 43 ON n1 CANCELLED AT 2023-06-30T10:00:00 ***"],
@@ -62,7 +72,7 @@ SIGNATURES = (
         trigger="error: Nodes? [^ ]+ not responding",
         pattern=r"Nodes? {hosts} not responding$",
         says="stopped responding",
-        samples=[Sample("error: Nodes n4 not responding")],
+        samples=[Sample("error: Nodes n4 not responding", "n4 stopped responding", host="n4")],
         near_misses=["error: Nodes n4 not responding, setting DOWN"],
     ),
     Signature(
@@ -71,7 +81,7 @@ SIGNATURES = (
         trigger="now responding",
         pattern=r"Node {host} now responding",
         says="{host} answered again[ after {gap}].",
-        samples=[Sample("Node n4 now responding")],
+        samples=[Sample("Node n4 now responding", host="n4")],
         near_misses=["error: Nodes n4 not responding"],
     ),
     Signature(
@@ -81,7 +91,9 @@ SIGNATURES = (
         trigger="reason set to|to DRAIN",
         pattern=r"node {host} (?:reason set to: (?P<reason>[^\n]{1,100})|state (?:set )?to DRAIN)",
         says="it was drained[: {reason}]",
-        samples=[Sample("update_node: node n4 reason set to: NHC: /tmp is full")],
+        samples=[
+            Sample("update_node: node n4 reason set to: NHC: /tmp is full", host="n4", reason="NHC: /tmp is full")
+        ],
         near_misses=["update_node: node n4 state set to IDLE"],
     ),
 )

@@ -9,7 +9,7 @@ SIGNATURES = (
         use=Use.CLOCK,
         trigger=" started on [MTWFS]",
         pattern=r"slurm\w+ started on (?P<when>\w+, \d+ \w+ \d{4} [\d:]+ [+-]\d{4})",
-        samples=[Sample("slurmd started on Fri, 30 Jun 2023 10:00:00 +0200")],
+        samples=[Sample("slurmd started on Fri, 30 Jun 2023 10:00:00 +0200", when="Fri, 30 Jun 2023 10:00:00 +0200")],
         near_misses=["slurmd version 23.02.1 started"],
     ),
     Signature(
@@ -20,7 +20,7 @@ SIGNATURES = (
         trigger="Allocate JobI|Started JobI",
         pattern=r"(?:Allocate|Started) " + JOB_ID,
         says="is given its nodes",
-        samples=[Sample("sched: Allocate JobId=43 NodeList=n1")],
+        samples=[Sample("sched: Allocate JobId=43 NodeList=n1", job="43")],
         near_misses=["_slurm_rpc_submit_batch_job: JobId=43 InitPrio=9"],
     ),
     Signature(
@@ -31,7 +31,7 @@ SIGNATURES = (
         trigger="Launching batch",
         pattern=r"Launching batch " + JOB_ID,
         says="is launched on its node",
-        samples=[Sample("Launching batch job 43 for UID 1000")],
+        samples=[Sample("Launching batch job 43 for UID 1000", job="43")],
         near_misses=["Launching prolog for job 43"],
     ),
     Signature(
@@ -53,7 +53,7 @@ SIGNATURES = (
         trigger="WEXITSTATUS|WTERMSIG",
         pattern=JOB_ID + " W(?:EXITSTATUS|TERMSIG)",
         says="is reported as ended to the controller",
-        samples=[Sample("_job_complete: JobId=43 WEXITSTATUS 0")],
+        samples=[Sample("_job_complete: JobId=43 WEXITSTATUS 0", job="43")],
         near_misses=["_job_complete: JobId=43 done"],
     ),
     Signature(
@@ -64,7 +64,7 @@ SIGNATURES = (
         trigger="Time limit exhausted",
         pattern=r"Time limit exhausted for " + JOB_ID,
         says="reaches its time limit",
-        samples=[Sample("Time limit exhausted for JobId=43")],
+        samples=[Sample("Time limit exhausted for JobId=43", job="43")],
         near_misses=["Time limit raised for JobId=43"],
     ),
     Signature(
@@ -75,7 +75,7 @@ SIGNATURES = (
         trigger="DUE TO TIME LIMIT",
         pattern=r"JOB {job} ON \S+ CANCELLED AT \S+ DUE TO TIME",
         says="is cancelled on its node",
-        samples=[Sample("*** JOB 43 ON n1 CANCELLED AT 2023-06-30T10:00:00 DUE TO TIME LIMIT ***")],
+        samples=[Sample("*** JOB 43 ON n1 CANCELLED AT 2023-06-30T10:00:00 DUE TO TIME LIMIT ***", job="43")],
         near_misses=["*** JOB 43 ON n1 CANCELLED AT 2023-06-30T10:00:00 ***"],
     ),
 )

@@ -36,7 +36,7 @@ def next_steps(incident: Incident, remarks: Sequence[Remark], loop_type: Failure
     values = titles.values_of(incident)
     catalog = incident.lead.row.stream.catalog
     yield from (remark.advice for remark in remarks)
-    yield _own_advice(incident, values)
+    yield _own_advice(incident, values, is_last_resort=not any(remark.advice for remark in remarks))
     yield from (fill(failure.rule.advice, values) for failure in incident.failures[1:] if failure.rule)
     if daemons_system := catalog.system_of_daemon(incident.program or ""):
         for failure_type in filter(None, (incident.type, loop_type)):
@@ -47,14 +47,15 @@ def next_steps(incident: Incident, remarks: Sequence[Remark], loop_type: Failure
         yield _about_the_stack(incident)
 
 
-def _own_advice(incident: Incident, values: dict[str, object]) -> str | None:
+def _own_advice(incident: Incident, values: dict[str, object], is_last_resort: bool) -> str | None:
     """The most specific there is: a signature's, the scheduler's, or that of the failure's type."""
     catalog = incident.lead.row.stream.catalog
     templates = [verdict_of(seen).advice for seen in (incident.lead, *incident.root.observations[:50])]
     templates += (
         catalog.system_of(seen.signature).job_advice.get(incident.type) for seen in incident.observations[:50]
     )
-    templates.append(incident.type.advice)
+    if is_last_resort:
+        templates.append(incident.type.advice)
     return next(filter(None, (fill(template, values) for template in templates)), None)
 
 

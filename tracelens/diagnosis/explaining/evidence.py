@@ -29,8 +29,8 @@ _MOST_RECURRENCES = 3
 def frame_evidence(stack: Stack, frame: int, why: str, is_obvious: bool = False) -> Evidence:
     stream, row = stack.row.stream, stack.frame_rows[frame]
     text = stream.text(row)
-    # One record, or one line of a flattened paste, may hold the whole stack.
-    if stack.frame_rows.count(row) > 1:
+    # One record, or one line of a flattened paste, may hold the whole stack, and a wrap may cut a frame.
+    if stack.frame_rows.count(row) > 1 or (stack.frames[frame].symbol or "") not in text:
         text = f"#{frame} {stack.frames[frame].function or '??'} {stack.frames[frame].place}"
     return Evidence(stack.row, stack.frame_lines[frame], wording.one_line(text), why, is_obvious)
 
@@ -83,31 +83,35 @@ class _Collector:
         self._add_stack()
         for detail in context:
             if (stack := detail.seen.stack) and stack.trace.title and stack is not self._incident.stack:
-                self.add(
-                    detail.seen, wording.sentence(stack.trace.title[0].upper() + stack.trace.title[1:]), "Likewise."
-                )
+                self.add(detail.seen, f"Another stack: {stack.trace.title}.", "Another stack.")
         self._add_others(root)
 
     def _add_stack(self) -> None:
         stack = self._incident.stack
         if stack is None:
             return
-        if stack.top is None:
+        if stack.top is None and not stack.frames[0].file:
             self.pieces.append(frame_evidence(stack, 0, "None of its frames names a function of the program."))
         elif all(remark.frame != stack.top for remark in self._remarks):
-            self.pieces.append(frame_evidence(stack, stack.top, "The first frame worth reading.", is_obvious=True))
+            self.pieces.append(frame_evidence(stack, stack.top or 0, "The first frame worth reading.", is_obvious=True))
         self.pieces += (frame_evidence(stack, remark.frame, remark.why) for remark in self._remarks)
 
     def _add_others(self, failure: Failure) -> None:
         for seen in sorted(failure.observations, key=lambda seen: seen.is_second_hand):
-            if seen is not failure.lead and not seen.stack:
+            if seen is not failure.lead and not seen.stack and not self._is_part_of_the_stack(seen):
                 most = _MOST_ALIKE if failure is self._incident.root else 1
                 self.add(seen, seen.match.explanation, "The same failure, told again.", most)
+
+    def _is_part_of_the_stack(self, seen: Observation) -> bool:
+        stack = self._incident.stack
+        if stack is None or seen.row.stream is not stack.row.stream:
+            return False
+        return stack.row.number <= seen.row.number <= stack.last_row
 
     def add_effect(self, failure: Failure) -> None:
         lead = failure.lead
         assert failure.rule
-        if lead.stack is None or lead.stack is not self._incident.stack:
+        if not self._is_part_of_the_stack(lead):
             why = " ".join(filter(None, (lead.match.explanation, failure.rule.because)))
             self.add(lead, why, "This is how it ended." if failure.role is Role.WAY_OUT else "This followed.")
         self._add_others(failure)
@@ -124,7 +128,9 @@ class _Collector:
         elif not why.endswith("."):
             when = f"{values['gap']} earlier" if "gap" in values else "At that time"
             why = wording.sentence(f"{when} on {seen.host or 'that host'}, {why}")
-        self.add(seen, why, wording.line_sentence(seen) or "A detail of the same failure.", most=1)
+        circumstance = verdict_of(seen).circumstance
+        assert circumstance
+        self.add(seen, why, circumstance.meaning, most=1)
 
 
 def _is_later(context: Context, incident: Incident) -> bool:

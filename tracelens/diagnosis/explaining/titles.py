@@ -41,9 +41,11 @@ def _subject(incident: Incident, hosts: Sequence[str]) -> str:
         return named
     if incident.type.entity is Entity.NODE:
         return _where(hosts) or "a node"
-    if incident.type.entity is Entity.JOB and not (incident.job or incident.pid or incident.program):
+    # A limit or a cancel hits the job as a whole, whichever rank printed it.
+    is_whole_job = incident.type.entity is Entity.JOB and incident.type.is_sent
+    rank = None if is_whole_job else incident.rank
+    if incident.type.entity is Entity.JOB and not (incident.job or incident.pid or incident.program) and rank is None:
         return f"a job on {_where(hosts)}" if hosts else "a job"
-    rank = incident.rank if incident.type.entity is Entity.PROCESS else None
     return wording.whom(incident.program, incident.pid, incident.job, _where(hosts), rank)
 
 
@@ -58,15 +60,17 @@ def _place(incident: Incident, remarks: Sequence[Remark]) -> str:
     place = stack.function
     if not stack.trace.running and None in stack.noise[: stack.top]:
         place = f"an unnamed function called from {place}"
-    if how:
-        return f" {how}, in {place}"
-    return f" (in {place})" if "reason" in incident.lead.match.values else f" in {place}"
+    return f" {how}, in {place}" if how else f" in {place}"
 
 
 def what_happened(incident: Incident, remarks: Sequence[Remark] = ()) -> str:
     values = values_of(incident)
     said = fill(verdict_of(incident.lead).says, values) or fill(incident.type.says, values) or "failed"
-    return said + _place(incident, remarks)
+    place = _place(incident, remarks)
+    # A quotation must not seem to run on into the place.
+    if place and (":" in said or "," in said or "reason" in values) and not said.endswith(")"):
+        return f"{said.rstrip('.')},{place}"
+    return said + place
 
 
 def _afterword(incident: Incident, surroundings: Surroundings) -> str:

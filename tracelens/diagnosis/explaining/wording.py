@@ -16,7 +16,8 @@ def logged_text(seen: Observation) -> str:
     """In one line. Of a long or a wrapped one, the part that was read."""
     stream, number = seen.row
     text = stream.text(number)
-    if seen.match.lines and (len(text) > _LONGEST_TEXT or (seen.match.is_wrapped and not stream.is_record(number))):
+    is_wrapped = seen.match.is_wrapped and not stream.is_record(number)
+    if is_wrapped or seen.match.position > _LONGEST_TEXT // 2:
         text = seen.match.lines
     return one_line(text)
 
