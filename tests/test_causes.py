@@ -364,3 +364,14 @@ def test_a_handler_that_waits_is_no_death(listing):
 
     assert pick(listing("findings", stack("__lll_lock_wait")), "kind", "function") == [("hang", "log")]
     assert pick(listing("findings", stack("write_report")), "kind") == ["crash"]
+
+
+def test_a_fault_is_the_cause_of_an_abort_call_only_if_it_comes_first(output):
+    fault, call = "forrtl: severe (174): SIGSEGV\n", "application called MPI_Abort(MPI_COMM_WORLD, 1) - process 0\n"
+    assert kinds(output(fault + call)) == [("crash",)]
+    assert kinds(output(call + fault)) == [("fatal-error", "crash")]
+
+
+def test_a_traceback_that_a_person_quotes_is_a_failure_however_long_the_ticket(listing):
+    text = traceback("KeyError: 1") + "I do not know what this means, can you help me with it?\n" + PROGRESS
+    assert pick(listing("findings", text), "confidence") == ["likely"]

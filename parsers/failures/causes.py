@@ -66,11 +66,28 @@ _OF_ONE_PROCESS = (
         link=Link.EXIT,
     ),
     CauseRule(
+        id="abort-call-aborts",
+        cause=of_type(types.ABORT_CALL),
+        effect=_ABORT,
+        relation=Relation.SAME_PROCESS,
+        window=_WHILE_DYING,
+        link=Link.EXIT,
+    ),
+    CauseRule(
         id="abort-call-or-exit",
-        cause=DEATH,
+        cause=Failures(entity=Entity.PROCESS, fatal=True, excluding=(types.KILL_SIGNAL, types.CRASH)),
         effect=of_type(types.ABORT_CALL, types.DAEMON_EXIT),
         relation=Relation.SAME_PROCESS,
         window=_WHILE_DYING,
+        link=Link.EXIT,
+    ),
+    # A fault below the call is part of the teardown.
+    CauseRule(
+        id="handler-aborts-or-exits",
+        cause=of_type(types.CRASH),
+        effect=of_type(types.ABORT_CALL, types.DAEMON_EXIT),
+        relation=Relation.SAME_PROCESS,
+        window=_TEARDOWN_IN_ORDER,
         link=Link.EXIT,
     ),
     CauseRule(

@@ -71,6 +71,18 @@ class Shape:
         return range(self.interrupted, len(self.trace.frames) if self.top is None else self.top)
 
     @property
+    def is_from_a_debugger(self) -> bool:
+        """The traces that ranks print themselves may be interleaved, and fall into pieces."""
+        return self.trace.dialect in ("gdb", "lldb", "elfutils")
+
+    @property
+    def top_is_a_caller(self) -> bool:
+        """The process was in a function of its own that the trace does not name."""
+        if self.trace.running or self.trace.dialect == "python":
+            return False
+        return None in self.noise[: self.top]
+
+    @property
     def blocks(self) -> bool:
         return self.innermost(_WAIT) is not None or self.innermost(_LOCK) is not None
 
@@ -106,6 +118,7 @@ class StackInText:
     shape: Shape
     is_in_output: bool  # a job's output or a report, and not a daemon's record
     lines_after: int  # in its file
+    is_quoted: Callable[[], bool]  # a person's words follow it, so the file is a report and not the run's output
     text_above: Callable[[], str]  # what a reporter wrote about it
 
 

@@ -32,7 +32,7 @@ def type_of(seen: Observation) -> FailureType:
 
 def reason_without_numbers(seen: Observation) -> str | None:
     reason = seen.match.values.get("reason")
-    return _NUMBER.sub("0", " ".join(reason.split())) if reason else None
+    return _NUMBER.sub("0", " ".join(reason.split())).rstrip(".") if reason else None
 
 
 def in_order(seen: Observation) -> tuple[bool, int, str, int]:

@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import islice, product
 
 from tracelens.diagnosis.entities import COMMAND_LENGTH, Entities, Subject, host_names
 from tracelens.diagnosis.failures import Failure, in_order, reason_without_numbers, type_of
@@ -26,7 +27,7 @@ class _Group:
     subject: Subject
     signals: set[str]
     reasons: set[str]
-    places: set[tuple[str, str]]  # the dialect and function of each stack that shows where it failed
+    places: set[tuple[str, str]]  # the dialect and function of each stack from a debugger
 
     def absorb(self, other: "_Group") -> None:
         self.observations += other.observations
@@ -69,6 +70,14 @@ def _within(one: Observation, other: Observation, reach: int) -> bool:
     return one.instant is None or other.instant is None or abs(one.instant - other.instant) <= reach
 
 
+def _are_one_reason(one: set[str], other: set[str]) -> bool:
+    """A wrap, or another rank's output, may cut a message short or run on after it."""
+    if agree(one, other):
+        return True
+    pairs = product(islice(one, _CANDIDATES), islice(other, _CANDIDATES))
+    return any(first.startswith(second) or second.startswith(first) for first, second in pairs)
+
+
 class _Merger:
     """For the lines of one family of failure types."""
 
@@ -87,7 +96,7 @@ class _Merger:
             group.signals.add(seen.signal)
         if reason := reason_without_numbers(seen):
             group.reasons.add(reason)
-        if self._family.needs_stack and seen.stack and seen.stack.function and not seen.stack.trace.host:
+        if self._family.needs_stack and seen.stack and seen.stack.function and seen.stack.shape.is_from_a_debugger:
             group.places.add((seen.stack.trace.dialect, seen.stack.function))
         return group
 
@@ -147,7 +156,7 @@ class _Merger:
         first, second = self._groups[one], self._groups[other]
         if not self._family.has_one_reason:
             return True
-        return agree(first.signals, second.signals) and agree(first.reasons, second.reasons)
+        return agree(first.signals, second.signals) and _are_one_reason(first.reasons, second.reasons)
 
     def _failed_in_one_place(self, one: Observation, other: Observation) -> bool:
         """Two tools may name a place differently, but one tool does not."""

@@ -5,11 +5,13 @@ from functools import cache
 from tracelens.diagnosis.observations import Observation, instant_of, is_output, job_of_output
 from tracelens.diagnosis.stacks import Stack
 from tracelens.index.stream import Row
+from tracelens.parsers.recover.lines import is_prose
 from tracelens.parsers.signatures import Match, SignalRole
 from tracelens.parsers.stacks.shapes import StackInText
 from tracelens.timeline.corpus import Corpus
 
 _PROSE_ROWS = 25
+_QUOTE_ROWS = 10
 _PROSE_ROW_LENGTH = 2000
 
 
@@ -18,6 +20,13 @@ def _prose_above(stack: Stack) -> str:
     if stream.origin.format is not None:
         return ""
     return " ".join(stream.text(row)[-_PROSE_ROW_LENGTH:] for row in range(max(number - _PROSE_ROWS, 0), number))
+
+
+def _is_quoted(stack: Stack) -> bool:
+    stream = stack.row.stream
+    below = range(stack.last_row + 1, min(stack.last_row + _QUOTE_ROWS, len(stream)))
+    texts = (stream.text(row) for row in below if stream.line(row) > (stack.title_line or 0))
+    return any(text.startswith(("```", "~~~")) or is_prose(text) for text in texts)
 
 
 def observe_stack(corpus: Corpus, stack: Stack) -> Observation:
@@ -29,6 +38,7 @@ def observe_stack(corpus: Corpus, stack: Stack) -> Observation:
         stack.shape,
         is_in_output=is_text and is_output(stream),
         lines_after=corpus.last_lines[stream.file] - last_line,
+        is_quoted=lambda: job is None and _is_quoted(stack),
         text_above=cache(lambda: _prose_above(stack)),
     )
     signature = next(

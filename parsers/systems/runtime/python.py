@@ -17,7 +17,7 @@ def _is_uncaught(stack: StackInText) -> bool:
 
 
 def _ends_the_output(stack: StackInText) -> bool:
-    return _is_uncaught(stack) and stack.lines_after <= _NEAR_THE_END
+    return _is_uncaught(stack) and (stack.lines_after <= _NEAR_THE_END or stack.is_quoted())
 
 
 def _traceback(exception: str, above: str = "", below: str = "") -> str:

@@ -58,7 +58,7 @@ def _place(incident: Incident, remarks: Sequence[Remark]) -> str:
     if stack.function is None:
         return f" {how}" if how else ""
     place = stack.function
-    if not stack.trace.running and None in stack.noise[: stack.top]:
+    if stack.shape.top_is_a_caller:
         place = f"an unnamed function called from {place}"
     return f" {how}, in {place}" if how else f" in {place}"
 
