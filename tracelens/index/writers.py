@@ -26,7 +26,7 @@ class _Key(NamedTuple):
     writer: Writer
 
 
-# Where the key does not name the host, as in the logs of PBS and Slurm, one file's keys are those of the next.
+# Where the key does not name the host, as in most schedulers' logs, one file's keys are those of the next.
 _latest_keys: WeakKeyDictionary[LogFormat, list[_Key]] = WeakKeyDictionary()
 
 
