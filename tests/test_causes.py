@@ -375,3 +375,57 @@ def test_a_fault_is_the_cause_of_an_abort_call_only_if_it_comes_first(output):
 def test_a_traceback_that_a_person_quotes_is_a_failure_however_long_the_ticket(listing):
     text = traceback("KeyError: 1") + "I do not know what this means, can you help me with it?\n" + PROGRESS
     assert pick(listing("findings", text), "confidence") == ["likely"]
+
+
+def test_two_nodes_that_fail_under_one_job_are_two_outages(controller):
+    findings = controller("03:00:00 Killing JobId=7 on failed node n1", "03:01:00 Killing JobId=7 on failed node n2")
+    assert pick(findings, "kind", "hosts") == [("node-lost", "n1"), ("node-lost", "n2")]
+
+
+def test_a_ticket_about_two_jobs_keeps_them_apart(listing):
+    assert pick(listing("findings", TIME_LIMIT + TIME_LIMIT.replace("JOB 7", "JOB 8")), "job") == ["7", "8"]
+    findings = listing("findings", TIME_LIMIT + STEP_CANCELLED.replace("7.0", "8.0"))
+    assert pick(findings, "kind", "jobs") == [("limit-exceeded", ["7"]), ("killed", ["8"])]
+
+
+def test_the_kernels_oom_kill_is_the_one_that_the_scheduler_reports_on_that_host(listing):
+    def findings(host):
+        files = {
+            "messages": syslog(f"03:00:00 {host} kernel: Out of memory: Killed process 50 (sim) total-vm:9kB"),
+            "n1/slurmd.log": slurm("03:00:02 [7.0] error: Detected 1 oom_kill event in StepId=7.0."),
+        }
+        return pick(listing("findings", files, "--tz", "UTC"), "pid", "job")
+
+    assert findings("n1") == [(50, "7")]
+    assert findings("n2") == [(50, None), (None, "7")]
+
+
+def test_a_death_is_not_tied_to_the_limit_on_the_controllers_word_alone(listing, output):
+    limit = {"head/slurmctld.log": slurm("04:00:00 Time limit exhausted for JobId=7")}
+    died = {"n1/slurmd.log": slurm("03:00:00 [7.0] task 1 (50) exited. Killed by signal 11")}
+    assert kinds(listing("findings", limit | died)) == [("crash",), ("limit-exceeded",)]
+    fault = "srun: error: n1: task 1: Bus error\n"
+    assert kinds(output(fault, **limit)) == [("crash", "limit-exceeded")]
+    assert kinds(output(fault + PROGRESS, **limit)) == [("crash",), ("limit-exceeded",)]
+
+
+def test_a_traceback_that_may_have_been_caught_does_not_swallow_a_crash(output):
+    findings = output(traceback("KeyError: 1") + "step done\n" * 50 + "srun: error: n1: task 1: Bus error\n")
+    assert kinds(findings) == [("crash",), ("fatal-error",)]
+
+
+def test_an_exit_goes_to_the_nearest_reason(output):
+    findings = output(traceback("KeyError: 1") + traceback("OSError: gone", "save") + EXIT_1)
+    assert pick(findings, "function") == ["fit", "save"]
+    assert [EXIT_1.strip() in pick(finding["evidence"], "text") for finding in findings] == [False, True]
+
+
+def test_a_kill_with_a_cause_of_its_own_is_no_clean_up(listing):
+    mom = ["03:00:00|7.srv;for job 7.srv, task 2, pid=8, exitcode=0", "03:00:05|7.srv;killing pid 9 task 2 with sig 9"]
+    server = pbs("PBS_Server", "03:00:06|7.srv;Exit_status=0")
+    assert pick(listing("findings", {"mom": pbs("pbs_mom", *mom), "server": server}), "confidence") == ["likely"]
+
+
+def test_two_arrays_are_two_findings(listing):
+    files = {f"slurm-{array}_{task}.out": traceback("KeyError: 1") for array in (7, 8) for task in (1, 2)}
+    assert pick(listing("findings", files), "jobs") == [["7_1", "7_2"], ["8_1", "8_2"]]
