@@ -152,7 +152,7 @@ _OF_A_STOPPED_JOB = (
         cause=Failures(types=(types.LIMIT_EXCEEDED, types.CANCEL_REQUEST, types.KILLED), roles=(Role.REASON,)),
         effect=Failures(entity=Entity.PROCESS, fatal=True, excluding=(types.OUT_OF_MEMORY,)),
         relation=Relation.SAME_JOB,
-        window=Window(0, 3 * MINUTE),
+        window=Window(0, 3 * MINUTE, needs_order=True),
         confidence=Confidence.LIKELY,
         because="This came while the job was being ended.",
     ),
@@ -353,6 +353,7 @@ CONTEXT_RULES = (
         relation=Relation.SAME_JOB,
         window=Window(0, 60 * DAY, lines_above=ANYWHERE, lines_below=ANYWHERE),
         outcome=Outcome.UNDOES,
+        unless_confirmed=True,
     ),
     ContextRule(
         id="missed-a-ping",

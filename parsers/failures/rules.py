@@ -48,6 +48,7 @@ class Window:
     # Unstamped text has only its order.
     lines_above: int = 0
     lines_below: int = 300
+    needs_order: bool = False  # it does not hold where neither times nor lines show which came first
 
 
 class Link(Enum):

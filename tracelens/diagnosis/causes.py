@@ -8,7 +8,7 @@ from tracelens.diagnosis.entities import Entities, Subject
 from tracelens.diagnosis.failures import DOUBT_ORDER, ROLE_ORDER, Failure, FailuresByType, in_order
 from tracelens.diagnosis.relations import Neighbours, Relations, distance
 from tracelens.parsers.failures.rules import CauseRule, Relation
-from tracelens.parsers.failures.vocabulary import Confidence, Role
+from tracelens.parsers.failures.vocabulary import Confidence, Entity, Role
 
 # What may have been no failure at all explains nothing that stands farther below it than this.
 _LINES_BELOW_A_POSSIBILITY = 300
@@ -75,6 +75,13 @@ def unlinked_suspects(roots: Sequence[Failure], rules: Sequence[CauseRule]) -> d
         failures.sort(key=lambda failure: in_order(failure.observations[0]))
         for index, later in enumerate(failures):
             for earlier in failures[max(index - _EARLIER_ONES_TRIED, 0) : index]:
-                if any(later.is_among(rule.effect) and earlier.is_among(rule.cause) for rule in rules):
+                if _could_cause(earlier, later, rules):
                     suspects[later] = earlier
     return suspects
+
+
+def _could_cause(earlier: Failure, later: Failure, rules: Sequence[CauseRule]) -> bool:
+    # A script's second command often fails because its first one did.
+    if earlier.type is later.type and earlier.type.entity is Entity.PROCESS:
+        return earlier.confidence is not Confidence.POSSIBLE
+    return any(later.is_among(rule.effect) and earlier.is_among(rule.cause) for rule in rules)

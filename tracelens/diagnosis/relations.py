@@ -96,6 +96,8 @@ class Relations:
                 <= one.lines[file][1] + window.lines_below
                 for file in shared
             )
+        if window.needs_order:
+            return False
         # Other files tell how the job ended, which is after the last line of its output.
         lines_left = (self._last_lines[file] - one.lines[file][1] for file in one.text_files)
         return min(lines_left, default=0) <= window.lines_below
