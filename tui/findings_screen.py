@@ -49,7 +49,7 @@ class FindingsScreen(BaseScreen):
 
     def _draw_rule(self, width: int, _height: int) -> list[Text]:
         facts = [f"finding {self._list.cursor + 1} of {len(self._findings)}", *self._finding.facts]
-        return [styles.rule(styles.fitted(Text(" · ".join(facts)), max(width - 4, 1)), width)]
+        return [styles.rule(Text(" · ".join(facts)), width)]
 
     def _part(self, number: int) -> tuple[str, list[Text]]:
         """Its label and its paragraphs: the title, then each piece of evidence, then each conclusion."""

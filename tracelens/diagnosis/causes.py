@@ -33,7 +33,7 @@ def link_causes(failures: Sequence[Failure], entities: Entities) -> None:
 
 
 def _with_its_nodes(failure: Failure, entities: Entities) -> Subject:
-    return replace(failure.subject, hosts=failure.subject.hosts | entities.nodes_of(failure.observations))
+    return replace(failure.subject, hosts=entities.nodes_of(failure.observations).union(failure.subject.hosts))
 
 
 def _fits(relations: Relations, rule: CauseRule, cause: Failure, effect: Failure, subject: Subject) -> bool:

@@ -20,7 +20,7 @@ class ContextRules:
         catalog = entities.corpus.catalog
         self._entities, self._rules = entities, catalog.context_rules
         self._relations = Relations(entities.corpus.last_lines)
-        self._in_job_records = {each.circumstance for each in catalog.signatures if each.scan is Scan.JOB}
+        self._of_job_records = [each for each in catalog.signatures if each.scan is Scan.JOB]
         self._found: dict[Circumstance | None, list[Observation]] = defaultdict(list)
         for seen in context:
             self._found[verdict_of(seen).circumstance].append(seen)
@@ -66,15 +66,15 @@ class ContextRules:
 
     def _ties(self, rule: ContextRule, failures: FailuresByType) -> Iterator[_Tie]:
         found = self._found_for(rule)
-        asks_job_records = not self._in_job_records.isdisjoint(rule.circumstances)
-        if rule.outcome is Outcome.WITHDRAWS or not (found or asks_job_records):
+        to_look_up = [each for each in self._of_job_records if each.circumstance in rule.circumstances]
+        if rule.outcome is Outcome.WITHDRAWS or not (found or to_look_up):
             return
         neighbours = Neighbours(found, self._subject, rule.relation)
         for failure in failures.among(rule.about):
             candidates = neighbours.of(failure.subject) if found else []
-            if asks_job_records:
+            if to_look_up:
                 jobs = dict.fromkeys(job for seen in failure.observations for job in seen.jobs)
-                candidates += (record for job in jobs for record in self._entities.job_records.about(job))
+                candidates += (record for job in jobs for record in self._entities.job_records.about(job, to_look_up))
             if lines := self._fitting(rule, failure, candidates):
                 yield failure, lines
 

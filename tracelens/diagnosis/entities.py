@@ -1,9 +1,10 @@
 """Step 2, identify: which process, step, job and hosts a line is about."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
 
 from tracelens.bundle.files import BundleFile
 from tracelens.diagnosis.job_records import JobRecords
@@ -11,8 +12,12 @@ from tracelens.diagnosis.jobs import starts_of_processes
 from tracelens.diagnosis.nearby import NearbyLines
 from tracelens.diagnosis.observations import Observation
 from tracelens.hostlists import expand_hosts, short_host
+from tracelens.parsers.signatures import Use
 from tracelens.timeline.corpus import Corpus
 
+_T = TypeVar("_T")
+# Most lines know few of a subject's fields, and an empty set takes 200 bytes.
+_NONE: frozenset[Any] = frozenset()
 # The kernel cuts a program's name to this length.
 COMMAND_LENGTH = 15
 # Per host. Past this many, a process that no line ties to a job stays without one.
@@ -28,29 +33,38 @@ def host_names(hosts: str | None) -> list[str]:
     return [hosts]
 
 
+def _grown(own: Set[_T], more: Set[_T]) -> Set[_T]:
+    """In place where it can be, since a failure of thousands of ranks grows one rank at a time."""
+    if not more:
+        return own
+    grown = own if isinstance(own, set) else set(own)
+    grown.update(more)
+    return grown
+
+
 @dataclass(eq=False, slots=True)
 class Subject:
     """Whom some lines are about, and where they lie. An empty set is an unknown, which contradicts nothing."""
 
-    hosts: set[str] = field(default_factory=set)  # without their domains
-    pids: set[int] = field(default_factory=set)
-    programs: set[str] = field(default_factory=set)
-    jobs: set[str] = field(default_factory=set)  # as Entities.job_key gives them
-    steps: set[str] = field(default_factory=set)
-    ranks: set[int] = field(default_factory=set)
+    hosts: Set[str] = _NONE  # without their domains
+    pids: Set[int] = _NONE
+    programs: Set[str] = _NONE
+    jobs: Set[str] = _NONE  # as Entities.job_key gives them
+    steps: Set[str] = _NONE
+    ranks: Set[int] = _NONE
     first: int | None = None  # instants
     last: int | None = None
     lines: dict[BundleFile, tuple[int, int]] = field(default_factory=dict)  # the first and the last in each file
-    text_files: set[BundleFile] = field(default_factory=set)  # those in which a line of it is no daemon's record
+    text_files: Set[BundleFile] = _NONE  # those in which a line of it is no daemon's record
 
     def absorb(self, other: "Subject") -> None:
-        self.hosts |= other.hosts
-        self.pids |= other.pids
-        self.programs |= other.programs
-        self.jobs |= other.jobs
-        self.steps |= other.steps
-        self.ranks |= other.ranks
-        self.text_files |= other.text_files
+        self.hosts = _grown(self.hosts, other.hosts)
+        self.pids = _grown(self.pids, other.pids)
+        self.programs = _grown(self.programs, other.programs)
+        self.jobs = _grown(self.jobs, other.jobs)
+        self.steps = _grown(self.steps, other.steps)
+        self.ranks = _grown(self.ranks, other.ranks)
+        self.text_files = _grown(self.text_files, other.text_files)
         if other.first is not None and other.last is not None:
             self.first = other.first if self.first is None else min(self.first, other.first)
             self.last = other.last if self.last is None else max(self.last, other.last)
@@ -66,6 +80,7 @@ class Entities:
         self.corpus = corpus
         self.observations = _with_jobs_of_processes(corpus, nearby_lines, observations)
         self._main_ids = {alias: seen.jobs[0] for seen in self.observations for alias in seen.jobs[1:]}
+        self._of_facts = [each for each in corpus.catalog.signatures if each.use is Use.JOB_FACTS]
         self.job_records = JobRecords(corpus, self.observations)
 
     def main_id(self, job: str) -> str:
@@ -82,28 +97,28 @@ class Entities:
         file = seen.row.stream.file
         subject = Subject(first=seen.instant, last=seen.instant, lines={file: (seen.line, seen.last_line)})
         if seen.is_text:
-            subject.text_files.add(file)
+            subject.text_files = {file}
         if job := self.job_key(seen):
-            subject.jobs.add(job)
+            subject.jobs = {job}
         if seen.step:
-            subject.steps.add(seen.step)
+            subject.steps = {seen.step}
         # A job's script may run on another node than the rank whose fate it passes on.
-        if not (seen.is_second_hand and job):
-            subject.hosts.update(map(short_host, host_names(seen.failed_host)))
+        if seen.failed_host and not (seen.is_second_hand and job):
+            subject.hosts = set(map(short_host, host_names(seen.failed_host)))
         if not seen.is_second_hand:
             if seen.pid:
-                subject.pids.add(seen.pid)
+                subject.pids = {seen.pid}
             if seen.program:
-                subject.programs.add(seen.program[:COMMAND_LENGTH])
+                subject.programs = {seen.program[:COMMAND_LENGTH]}
             if seen.rank is not None:
-                subject.ranks.add(seen.rank)
+                subject.ranks = {seen.rank}
         return subject
 
     def facts(self, observations: Iterable[Observation], name: str) -> list[str]:
         """The values of one of the fields `nodes`, `owner` and `job_name` for the jobs of these lines."""
         observations = list(observations)
         jobs = dict.fromkeys(job for seen in observations for job in seen.jobs)
-        sources = [*observations, *(record for job in jobs for record in self.job_records.about(job))]
+        sources = [*observations, *(record for job in jobs for record in self.job_records.about(job, self._of_facts))]
         return [seen.match.values[name] for seen in sources if name in seen.match.values]
 
     def nodes_of(self, observations: Iterable[Observation]) -> set[str]:

@@ -101,9 +101,12 @@ class Failure:
         return any(map(catalog.system_of_daemon, programs))
 
     def is_among(self, wanted: Failures) -> bool:
-        if not _type_is_among(self.type, wanted) or (wanted.roles and self.role not in wanted.roles):
+        return _type_is_among(self.type, wanted) and self.fits_besides_type(wanted)
+
+    def fits_besides_type(self, wanted: Failures) -> bool:
+        if wanted.roles and self.role not in wanted.roles:
             return False
-        if DOUBT_ORDER[self.confidence] < DOUBT_ORDER[wanted.at_most]:
+        if wanted.at_most is not Confidence.CERTAIN and DOUBT_ORDER[self.confidence] < DOUBT_ORDER[wanted.at_most]:
             return False
         lines = self.observations
         if wanted.signatures and not any(seen.signature.id in wanted.signatures for seen in lines):
@@ -144,5 +147,7 @@ class FailuresByType:
     def among(self, wanted: Failures) -> list[Failure]:
         if wanted not in self._selected:
             groups = (group for failure_type, group in self._by_type.items() if _type_is_among(failure_type, wanted))
-            self._selected[wanted] = [failure for group in groups for failure in group if failure.is_among(wanted)]
+            self._selected[wanted] = [
+                failure for group in groups for failure in group if failure.fits_besides_type(wanted)
+            ]
         return self._selected[wanted]

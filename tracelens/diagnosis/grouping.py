@@ -34,7 +34,7 @@ def in_time_order(incidents: Iterable[Incident]) -> list[Incident]:
 def _is_a_daemons_death(incident: Incident, catalog: Catalog) -> bool:
     """Of one that is meant to stay up."""
     rule = catalog.loop_rule
-    if not incident.program or incident.instant is None or incident.type.entity is not Entity.PROCESS:
+    if incident.type.entity is not Entity.PROCESS or not incident.program or incident.instant is None:
         return False
     if incident.type is rule.becomes or any(
         verdict_of(seen).circumstance is rule.restart for seen in incident.observations

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from tracelens.diagnosis.observations import Observation, observe
@@ -13,8 +13,8 @@ from tracelens.scan.signatures import SignatureScanner
 from tracelens.scan.sweep import Piece, sweep
 from tracelens.timeline.corpus import Corpus
 
-# A number that is no part of a date or a time.
-_NUMBER = re.compile(rb"(?<![\d:/.-])\d+(?![\d:/]|-\d\d-)")
+# A number that is no part of a date, a time or a name.
+_NUMBER = re.compile(rb"(?<![\w:/.-])\d+(?![\d:/]|-\d\d-)")
 _FIRST_NUMBER = re.compile(r"\d+")
 
 
@@ -29,17 +29,15 @@ class JobRecords:
     def __init__(self, corpus: Corpus, trouble: Sequence[Observation]) -> None:
         self._corpus = corpus
         self._failed = [seen for seen in trouble if seen.jobs and seen.verdict and seen.verdict.failure]
-        self._known: dict[bytes, dict[str, list[Observation]]] = {}
+        self._read: dict[tuple[Row, Signature], list[Observation]] = {}
 
-    def about(self, job: str) -> list[Observation]:
-        number = _number_of(job)
-        if number not in self._known:
-            by_job = self._known[number] = defaultdict(list)
-            for row, signatures in self._rows.get(number, {}).items():
-                for seen in observe(self._corpus, row, signatures):
-                    for named in seen.jobs:
-                        by_job[named].append(seen)
-        return self._known[number].get(job, [])
+    def about(self, job: str, signatures: Iterable[Signature]) -> Iterator[Observation]:
+        """What these signatures read about one job."""
+        for signature in signatures:
+            for row in self._rows.get((_number_of(job), signature), ()):
+                if (row, signature) not in self._read:
+                    self._read[row, signature] = observe(self._corpus, row, [signature])
+                yield from (seen for seen in self._read[row, signature] if job in seen.jobs)
 
     def _streams(self) -> list[Stream]:
         """The controllers' logs, and those in which the trouble is told."""
@@ -51,7 +49,7 @@ class JobRecords:
         return list(streams)
 
     @cached_property
-    def _rows(self) -> dict[bytes, dict[Row, list[Signature]]]:
+    def _rows(self) -> dict[tuple[bytes, Signature], list[Row]]:
         wanted = {_number_of(job) for seen in self._failed for job in seen.jobs}
         scanner = SignatureScanner([each for each in self._corpus.catalog.signatures if each.scan is Scan.JOB])
 
@@ -67,8 +65,8 @@ class JobRecords:
                     found += ((number, Row(stream, row), signature) for number in numbers)
             return found
 
-        rows: dict[bytes, dict[Row, list[Signature]]] = defaultdict(lambda: defaultdict(list))
+        rows = defaultdict(list)
         for found in sweep(self._streams() if wanted else [], look, "Reading the jobs' records", quietly):
             for number, row, signature in found:
-                rows[number][row].append(signature)
+                rows[number, signature].append(row)
         return rows
