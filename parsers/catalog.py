@@ -9,6 +9,7 @@ from itertools import compress
 from typing import NamedTuple
 
 from tracelens.parsers.failures.causes import CAUSE_RULES, CONTEXT_RULES, LOOP_RULE, REVERSED_ORDER
+from tracelens.parsers.failures.lifetimes import RESTART_RULE
 from tracelens.parsers.job_names import JobNames
 from tracelens.parsers.patterns import needed_words
 from tracelens.parsers.records import STAMP_REACH, Level, LogFormat, Record, level_of_message
@@ -52,6 +53,7 @@ class Catalog:
         self.cause_rules = (*(rule for system in self.systems for rule in system.cause_rules), *CAUSE_RULES)
         self.context_rules = (*(rule for system in self.systems for rule in system.context_rules), *CONTEXT_RULES)
         self.loop_rule, self.reversed_order = LOOP_RULE, REVERSED_ORDER
+        self.restart_rule = RESTART_RULE
         self.job_names = JobNames([system.job_ids for system in self.systems if system.job_ids])
         self.controllers = frozenset(daemon for system in self.systems for daemon in system.controllers)
         self.declared_order = {each: number for number, each in enumerate((*self.signatures, *self.stack_signatures))}

@@ -26,6 +26,15 @@ class JobIds:
     cgroup: str | None = None  # finds the job in the path of its cgroup
 
 
+@dataclass(frozen=True, kw_only=True)
+class RerunRecords:
+    """The routine records of a job that is run again, in their order. Each has Scan.JOB."""
+
+    requeued: Signature
+    started: Signature
+    succeeded: Signature
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class System:
     name: str
@@ -45,6 +54,8 @@ class System:
     per_job_daemons: frozenset[str] = frozenset()  # started anew for every job
     job_banners: Mapping[str, str] = field(default_factory=dict)  # daemon that serves one job -> the words that name it
     exit_words: str | None = None  # in the last record that one of its daemons writes
+    rerun_records: RerunRecords | None = None
+    user_and_uid: str | None = None  # regex whose two groups are a user's name and uid
     folders: str | None = None  # regex on the names of its folders, which are no host names
     log_names: str | None = None  # regex on the names of its logs, to which a host's name may be added
 

@@ -37,6 +37,7 @@ class Relation(Enum):
     LAST_IN_JOB = auto()  # the same job, and either the same step or the end of the job's output
     SAME_HOST = auto()
     ON_NODE = auto()  # the second is on the first one's host, or of a job that ran there
+    SAME_CLUSTER = auto()  # anywhere in the bundle, for daemons that talk to each other
 
 
 @dataclass(frozen=True)
@@ -103,3 +104,18 @@ class LoopRule:
     restart: Circumstance  # shows that a program is a daemon, whatever its name
     deaths: int
     longest_pause: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class RestartRule:
+    """A daemon's start is a failure if no stop and no other failure shows how its earlier run ended."""
+
+    becomes: FailureType
+    started: Circumstance
+    stopped: Circumstance
+    handed_over: Circumstance  # just after a start, it shows that the earlier run was still alive
+    deaths: Failures  # of the daemon
+    outages: Failures  # of its host
+    start_up: int  # a daemon writes for this long before it announces its start
+    return_note: ContextRule  # ties a start to the failure that ended the earlier run
+    return_says: str

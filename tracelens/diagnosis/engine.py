@@ -13,6 +13,7 @@ from tracelens.diagnosis.incidents import Incident
 from tracelens.diagnosis.merging import merged_failures
 from tracelens.diagnosis.nearby import NearbyLines
 from tracelens.diagnosis.observations import Observation
+from tracelens.diagnosis.restarts import unclean_restarts
 from tracelens.diagnosis.skew import Skew
 from tracelens.diagnosis.surroundings import Surroundings, look_around
 from tracelens.parsers.failures.vocabulary import Role
@@ -31,6 +32,7 @@ class Diagnosis:
         link_causes(failures, entities)
         roots = [failure for failure in failures if failure.cause is None]
         suspects = unlinked_suspects(roots, corpus.catalog.cause_rules)
+        roots += unclean_restarts(context, failures, entities)
         self.incidents = [Incident(root, entities, suspects.get(root)) for root in roots]
 
     def findings(self, incidents: Sequence[Incident], skews: Sequence[Skew]) -> list[Finding]:

@@ -11,6 +11,7 @@ from tracelens.diagnosis.job_records import JobRecords
 from tracelens.diagnosis.jobs import starts_of_processes
 from tracelens.diagnosis.nearby import NearbyLines
 from tracelens.diagnosis.observations import Observation
+from tracelens.diagnosis.users import UserNames
 from tracelens.hostlists import expand_hosts, short_host
 from tracelens.parsers.signatures import Use
 from tracelens.timeline.corpus import Corpus
@@ -82,6 +83,7 @@ class Entities:
         self._main_ids = {alias: seen.jobs[0] for seen in self.observations for alias in seen.jobs[1:]}
         self._of_facts = [each for each in corpus.catalog.signatures if each.use is Use.JOB_FACTS]
         self.job_records = JobRecords(corpus, self.observations)
+        self.user_names = UserNames(corpus)
 
     def main_id(self, job: str) -> str:
         """Of a job with several ids, the one that its user knows."""

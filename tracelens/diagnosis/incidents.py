@@ -154,6 +154,9 @@ class Incident:
             return self.jobs[0]
         return None
 
+    def described_user(self, uid: str) -> str:
+        return self._entities.user_names.described(uid)
+
     def job_fact(self, name: str) -> str | None:
         if self.job is None:
             return None

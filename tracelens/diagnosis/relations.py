@@ -77,6 +77,8 @@ class Relations:
                 is_related = _same_host(one, other) and agree(one.jobs, other.jobs)
             case Relation.ON_NODE:
                 is_related = share(one.hosts, other.hosts) or _same_job(one, other)
+            case Relation.SAME_CLUSTER:
+                is_related = True
         return is_related and self._in_window(window, one, other)
 
     def _in_window(self, window: Window, one: Subject, other: Subject) -> bool:
@@ -118,6 +120,8 @@ def distance(one: Subject, other: Subject) -> tuple[int, int]:
 
 
 def _keys(subject: Subject, relation: Relation) -> Iterator[Hashable]:
+    if relation is Relation.SAME_CLUSTER:
+        yield relation
     if relation in (Relation.SAME_HOST, Relation.ON_NODE):
         yield from (("host", host) for host in subject.hosts or subject.lines)
     if relation is not Relation.SAME_HOST:

@@ -3,12 +3,12 @@
 from tracelens.parsers.failures import types
 from tracelens.parsers.failures.causes import node_daemon_rule
 from tracelens.parsers.system import System
-from tracelens.parsers.systems.gridengine import formats, jobs, timing
+from tracelens.parsers.systems.gridengine import formats, jobs, restarts, timing
 
 SYSTEM = System(
     name="Grid Engine",
     formats=(formats.MESSAGES, formats.SHEPHERD_TRACE, formats.ACCOUNTING),
-    signatures=(*jobs.SIGNATURES, *timing.SIGNATURES),
+    signatures=(*jobs.SIGNATURES, *timing.SIGNATURES, *restarts.SIGNATURES),
     cause_rules=(node_daemon_rule("gridengine.execd-died", "sge_execd"),),
     job_ids=formats.JOB_IDS,
     daemons=r"sge_\w+",

@@ -3,12 +3,12 @@
 from tracelens.parsers.failures import types
 from tracelens.parsers.failures.causes import node_daemon_rule
 from tracelens.parsers.system import System
-from tracelens.parsers.systems.pbs import daemons, formats, jobs, timing
+from tracelens.parsers.systems.pbs import daemons, formats, jobs, restarts, timing
 
 SYSTEM = System(
     name="PBS",
     formats=(formats.DAEMON_LOG, formats.ACCOUNTING, formats.TRACEJOB),
-    signatures=(*jobs.SIGNATURES, *daemons.SIGNATURES, *timing.SIGNATURES),
+    signatures=(*jobs.SIGNATURES, *daemons.SIGNATURES, *timing.SIGNATURES, *restarts.SIGNATURES),
     cause_rules=(node_daemon_rule("pbs.mom-died", "pbs_mom"),),
     context_rules=jobs.CONTEXT_RULES,
     job_ids=formats.JOB_IDS,

@@ -3,19 +3,55 @@
 from tracelens.parsers.failures import types
 from tracelens.parsers.failures.causes import node_daemon_rule
 from tracelens.parsers.system import System
-from tracelens.parsers.systems.slurm import accounting, daemons, formats, jobs, nodes, timing
+from tracelens.parsers.systems.slurm import (
+    accounting,
+    daemons,
+    drains,
+    formats,
+    jobs,
+    launch,
+    nodes,
+    peers,
+    restarts,
+    scripts,
+    startup,
+    states,
+    timing,
+)
 
 SYSTEM = System(
     name="Slurm",
     formats=(formats.LOG, formats.JSON_LOG, formats.ACCOUNTING),
-    signatures=(*jobs.SIGNATURES, *nodes.SIGNATURES, *accounting.SIGNATURES, *daemons.SIGNATURES, *timing.SIGNATURES),
-    cause_rules=(*jobs.CAUSE_RULES, node_daemon_rule("slurm.slurmd-died", "slurmd")),
-    context_rules=(*jobs.CONTEXT_RULES, *daemons.CONTEXT_RULES),
+    signatures=(
+        *jobs.SIGNATURES,
+        *nodes.SIGNATURES,
+        *scripts.SIGNATURES,
+        *launch.SIGNATURES,
+        *drains.SIGNATURES,
+        *accounting.SIGNATURES,
+        *states.SIGNATURES,
+        *peers.SIGNATURES,
+        *startup.SIGNATURES,
+        *daemons.SIGNATURES,
+        *restarts.SIGNATURES,
+        *timing.SIGNATURES,
+    ),
+    cause_rules=(
+        *jobs.CAUSE_RULES,
+        *scripts.CAUSE_RULES,
+        *drains.CAUSE_RULES,
+        *startup.CAUSE_RULES,
+        *peers.CAUSE_RULES,
+        node_daemon_rule("slurm.slurmd-died", "slurmd"),
+    ),
+    context_rules=(*jobs.CONTEXT_RULES, *scripts.CONTEXT_RULES, *launch.CONTEXT_RULES, *daemons.CONTEXT_RULES),
     job_ids=formats.JOB_IDS,
     daemons=r"slurm\w*|srun",
     launchers="srun|slurm_script",
     controllers=frozenset({"slurmctld", "slurmdbd", "sacct"}),
     per_job_daemons=frozenset({"slurmstepd", "srun"}),
+    rerun_records=jobs.RERUN_RECORDS,
+    user_and_uid=r"UserId=([\w.-]{1,100})\((\d{1,10})\)",
     folders=r"slurm(?:ctld|d|dbd)?(?:-llnl|-wlm)?|munge",
     log_names=r"slurm(?:ctl)?d(?:\.log)?",
     job_advice={

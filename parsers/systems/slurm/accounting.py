@@ -1,14 +1,13 @@
 """Slurm's own records of jobs: sacct, jobcomp, scontrol show job and seff."""
 
 from tracelens.parsers.failures import types
-from tracelens.parsers.failures.endings import by_signal
 from tracelens.parsers.printouts import Printout
 from tracelens.parsers.signatures import Sample, Scan, Signature, Use
 from tracelens.parsers.systems.slurm.formats import SACCT_ROW, STATES
-from tracelens.parsers.systems.slurm.statuses import terminating_signal
+from tracelens.parsers.systems.slurm.statuses import by_terminating_signal, terminating_signal
 
 # scontrol show job, and seff.
-_JOB_PRINTOUT = Printout(
+JOB_PRINTOUT = Printout(
     r"^(?:JobId=|Job ID: )(?P<job>\d+)",
     (
         r"\bEndTime=(?P<when>\S+)",
@@ -17,7 +16,7 @@ _JOB_PRINTOUT = Printout(
         r"\bJobName=(?P<job_name>\S+)",
     ),
 )
-_JOB_STATE = r"(?:\bJobState=|^State: )"
+JOB_STATE = r"(?:\bJobState=|^State: )"
 
 
 SIGNATURES = (
@@ -58,7 +57,7 @@ SIGNATURES = (
     ),
     Signature(
         id="slurm.accounted-signal",
-        table=by_signal,
+        table=by_terminating_signal,
         trigger="[ |=]0:[1-9][0-9]{0,2}(?:[ |\\r]|$)",
         pattern=rf"^{SACCT_ROW}(?=[^\n]*[ |](?:{STATES}))[^\n]*?[ |]0:(?P<status>[1-9]\d{{0,2}})(?![^\s|])",
         status=terminating_signal,
@@ -83,8 +82,8 @@ SIGNATURES = (
         id="slurm.shown-timeout",
         failure=types.TIME_LIMIT,
         trigger="State(?:=|: )TIMEOUT",
-        pattern=_JOB_STATE + "TIMEOUT",
-        printout=_JOB_PRINTOUT,
+        pattern=JOB_STATE + "TIMEOUT",
+        printout=JOB_PRINTOUT,
         samples=[Sample("JobState=TIMEOUT Reason=TimeLimit", "a job ran past its time limit")],
         near_misses=["JobState=RUNNING Reason=None"],
     ),
@@ -92,8 +91,8 @@ SIGNATURES = (
         id="slurm.shown-oom",
         failure=types.OUT_OF_MEMORY,
         trigger="State(?:=|: )OUT_OF_ME",
-        pattern=_JOB_STATE + "OUT_OF_MEMORY",
-        printout=_JOB_PRINTOUT,
+        pattern=JOB_STATE + "OUT_OF_MEMORY",
+        printout=JOB_PRINTOUT,
         says="ended with an OOM kill",
         samples=[Sample("State: OUT_OF_MEMORY (exit code 0)", "a process ended with an OOM kill")],
         near_misses=["State: FAILED (exit code 1)"],
@@ -102,8 +101,8 @@ SIGNATURES = (
         id="slurm.shown-node-failure",
         failure=types.NODE_LOST,
         trigger="State(?:=|: )NODE_FAIL",
-        pattern=_JOB_STATE + "NODE_FAIL",
-        printout=_JOB_PRINTOUT,
+        pattern=JOB_STATE + "NODE_FAIL",
+        printout=JOB_PRINTOUT,
         says="failed under its job[ {job}]",
         samples=[Sample("JobState=NODE_FAIL Reason=NodeDown", "a node failed under its job")],
         near_misses=["JobState=FAILED Reason=NonZeroExitCode"],

@@ -155,3 +155,5 @@ JOB_IDS = JobIds(
     script=r"/job0*(\d{1,12})/slurm_script",
     cgroup=r"/job_(\d{1,12})\b",
 )
+# On standard error, and so in the journal too, the program's name comes before the level.
+ERROR = r"(?:\b(?P<program>slurm[a-z]+|s(?:run|batch|alloc|info|queue|control|acct|acctmgr))(?:-\S+)?: )?error: "

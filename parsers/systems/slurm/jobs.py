@@ -8,10 +8,12 @@ from tracelens.parsers.failures.vocabulary import Blame, Circumstance, Confidenc
 from tracelens.parsers.signatures import Sample, Scan, SignalRole, Signature, Use
 from tracelens.parsers.stamps import DAY, MINUTE, SECOND
 from tracelens.parsers.statuses import shell_status, wait_status
+from tracelens.parsers.system import RerunRecords
 from tracelens.parsers.systems.slurm.formats import JOB_ID
-from tracelens.parsers.systems.slurm.statuses import batch_status, terminating_signal
+from tracelens.parsers.systems.slurm.statuses import batch_status, by_terminating_signal, terminating_signal
 
 REQUEST_REFUSED = Circumstance("The controller refused a cancel.")
+REQUEUED = Circumstance("A job was put back into the queue.")
 RAN_TO_ITS_END = Circumstance("A job was still running when its script or its time ended.")
 
 _SHELL_CODES = "(?:129|1[345][0-9])"
@@ -310,7 +312,7 @@ SIGNATURES = (
     ),
     Signature(
         id="slurm.job-signal",
-        table=by_signal,
+        table=by_terminating_signal,
         trigger="WTERMSIG ",
         pattern=JOB_ID + r"(?: State=\S+ NodeCnt=\d+)? WTERMSIG {status}",
         status=terminating_signal,
@@ -432,6 +434,15 @@ SIGNATURES = (
         near_misses=["_job_complete: JobId=43 done"],
     ),
     Signature(
+        id="slurm.requeued",
+        circumstance=REQUEUED,
+        scan=Scan.JOB,
+        trigger="Requeuing JobI|requeue (?:job )?JobI",
+        pattern=r"(?:Requeuing|requeue(?: job)?) " + JOB_ID,
+        samples=[Sample("Requeuing JobId=43", job="43")],
+        near_misses=["Requeue of JobId=43 returned an error"],
+    ),
+    Signature(
         id="slurm.task-started",
         use=Use.PROCESS_START,
         scan=Scan.ROW,
@@ -452,6 +463,10 @@ SIGNATURES = (
         ],
         near_misses=["_slurm_rpc_allocate_resources JobId=43 NodeList=(null) usec=90"],
     ),
+)
+_BY_ID = {signature.id: signature for signature in SIGNATURES}
+RERUN_RECORDS = RerunRecords(
+    requeued=_BY_ID["slurm.requeued"], started=_BY_ID["slurm.allocation"], succeeded=_BY_ID["slurm.job-succeeded"]
 )
 
 CAUSE_RULES = (

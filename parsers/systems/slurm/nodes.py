@@ -1,8 +1,8 @@
-"""What Slurm says when a node is lost, is drained or returns."""
+"""What Slurm says when a node is lost or answers again."""
 
 from tracelens.parsers.failures import types
 from tracelens.parsers.failures.vocabulary import Confidence
-from tracelens.parsers.signatures import Sample, Scan, Signature
+from tracelens.parsers.signatures import Sample, Signature
 
 SIGNATURES = (
     Signature(
@@ -83,17 +83,5 @@ SIGNATURES = (
         says="{host} answered again[ after {gap}].",
         samples=[Sample("Node n4 now responding", host="n4")],
         near_misses=["error: Nodes n4 not responding"],
-    ),
-    Signature(
-        id="slurm.node-drained",
-        circumstance=types.HOST_TROUBLE,
-        scan=Scan.NEARBY,
-        trigger="reason set to|to DRAIN",
-        pattern=r"node {host} (?:reason set to: (?P<reason>[^\n]{1,100})|state (?:set )?to DRAIN)",
-        says="it was drained[: {reason}]",
-        samples=[
-            Sample("update_node: node n4 reason set to: NHC: /tmp is full", host="n4", reason="NHC: /tmp is full")
-        ],
-        near_misses=["update_node: node n4 state set to IDLE"],
     ),
 )

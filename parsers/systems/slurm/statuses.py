@@ -1,11 +1,16 @@
 """The numbers that Slurm writes where a signal would stand."""
 
+from tracelens.parsers.failures import types
+from tracelens.parsers.failures.endings import by_signal
+from tracelens.parsers.failures.vocabulary import Confidence, Verdict
+from tracelens.parsers.signatures import Match
 from tracelens.parsers.statuses import Ending, wait_status
 
+_NO_OUTPUT_FILES = 53
 _NOT_SIGNALS = {
     126: "Slurm's marker for no value: the job was cancelled",
     125: "Slurm's marker for an OOM kill",
-    53: "error 4021 cut to seven bits: the job's output files could not be set up",
+    _NO_OUTPUT_FILES: "error 4021 cut to seven bits: the job's output files could not be set up",
 }
 
 
@@ -17,3 +22,14 @@ def terminating_signal(number: int) -> Ending:
 
 def batch_status(status: int) -> Ending:
     return terminating_signal(status) if status in _NOT_SIGNALS else wait_status(status)
+
+
+def by_terminating_signal(match: Match) -> Verdict | None:
+    if int(match.values["status"]) != _NO_OUTPUT_FILES:
+        return by_signal(match)
+    return Verdict(
+        failure=types.LAUNCH_FAILURE,
+        confidence=Confidence.LIKELY,
+        says='could not be started: its output or input file could not be opened (Slurm\'s "signal 53")',
+        advice="Check that the folder of --output exists and can be written. The node's slurmd log names the file.",
+    )

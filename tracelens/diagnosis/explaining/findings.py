@@ -5,10 +5,12 @@ from collections.abc import Iterable, Iterator
 from tracelens.diagnosis.entities import Entities
 from tracelens.diagnosis.explaining import advice, titles
 from tracelens.diagnosis.explaining.evidence import frame_evidence, gather_evidence
+from tracelens.diagnosis.explaining.reruns import rerun_afterword, rerun_evidence
 from tracelens.diagnosis.failures import ROLE_ORDER, least_sure
 from tracelens.diagnosis.finding import Effect, Evidence, Finding
 from tracelens.diagnosis.grouping import Group
 from tracelens.diagnosis.incidents import Incident, first_known, without_short_twins
+from tracelens.diagnosis.reruns import successful_reruns
 from tracelens.diagnosis.surroundings import Surroundings
 from tracelens.parsers.failures.rules import Link, Outcome
 from tracelens.parsers.failures.vocabulary import Confidence
@@ -77,10 +79,13 @@ def explain_group(group: Group, surroundings: Surroundings, entities: Entities) 
     count, evidence = _count(group), gather_evidence(group, speaker, surroundings, remarks)
     # Where the jobs are several users', the first one's name would mislead.
     users = {member.job_fact("owner") for member in members} if first.job_fact("owner") else {None}
+    title = titles.title_of_group(group, speaker, surroundings, remarks, count=count, hosts=hosts, jobs=jobs)
+    reruns = [success for member in members for success in successful_reruns(member, entities)]
+    evidence += rerun_evidence(reruns)
     return Finding(
         kind=shown_type.kind,
         severity=shown_type.severity,
-        title=titles.title_of_group(group, speaker, surroundings, remarks, count=count, hosts=hosts, jobs=jobs),
+        title=title + rerun_afterword(reruns),
         confidence=_confidence(speaker, surroundings, count),
         blame=shown_type.blame if group.loop_type else speaker.blame,
         signature=speaker.lead.signature.id,

@@ -26,6 +26,8 @@ def values_of(incident: Incident) -> dict[str, object]:
     values |= wording.values_of(incident.lead)
     known = {"host": fold_hosts(incident.hosts) or None, "job": incident.job, "pid": incident.pid}
     values |= {name: value for name, value in known.items() if value is not None}
+    if "user" in values:
+        values["user"] = incident.described_user(str(values["user"]))
     if incident.signal:
         values["signal"] = incident.signal
     return values

@@ -1,0 +1,337 @@
+"""What Slurm says when it refuses a job, or cannot start it on its nodes."""
+
+import re
+
+from tracelens.parsers.failures import types
+from tracelens.parsers.failures.rules import ANYWHERE, ContextRule, Failures, Outcome, Relation, Window
+from tracelens.parsers.failures.vocabulary import Blame, Confidence, Role, Verdict
+from tracelens.parsers.signatures import Match, Sample, Signature
+from tracelens.parsers.stamps import DAY
+from tracelens.parsers.systems.slurm.formats import JOB_ID
+
+# Slurm's own error texts (slurm_errno.c) for a request that failed on its way, and was never judged.
+_NOT_THE_REQUESTS_FAULT = (
+    r"Unable to contact|Socket timed out|Zero Bytes|uthentication|Communication|Connection|I/O error|Incompatible "
+    r"versions|Protocol version|Unexpected message|temporarily|Unspecified error|node not available|Invalid job cred"
+)
+_REFUSAL = r"(?:Batch job submission failed|Unable to allocate resources|Job submit/allocate failed)"
+_COMMAND = r"\bs(?:batch|run|alloc): error: "
+_READ_THE_NODES_LOG = "Read the slurmd log[ of {host}] for that second."
+
+
+def _by_refusal(match: Match) -> Verdict:
+    if re.search(_NOT_THE_REQUESTS_FAULT, match.values["reason"]):
+        advice = "Run `scontrol ping` and `sinfo -R`, and read the controller's log for that second."
+        return Verdict(failure=types.LAUNCH_FAILURE, confidence=Confidence.LIKELY, blame=Blame.SYSTEM, advice=advice)
+    advice = "Compare the request with `sinfo -o '%P %c %m %G %l'` and `sacctmgr show assoc user=$USER`."
+    return Verdict(failure=types.LAUNCH_FAILURE, advice=advice)
+
+
+SIGNATURES = (
+    Signature(
+        id="slurm.output-not-opened",
+        failure=types.LAUNCH_FAILURE,
+        trigger="Could not open (?:std[a-z]+|output|error) file",
+        pattern=r"error: (?:\w+: )?(?P<reason>Could not open (?:std(?:in|out|err)|output|error) file [^\n]{1,400})",
+        advice="The file's folder must exist on the node, and the job's user must be allowed to write there.",
+        samples=[
+            Sample(
+                "error: Could not open stdout file /home/u1/logs/a.out: No such file or directory",
+                "a job could not be started: Could not open stdout file /home/u1/logs/a.out: No such file or directory",
+            )
+        ],
+        near_misses=["error: Could not open job state file /var/spool/job_state: No such file or directory"],
+    ),
+    Signature(
+        id="slurm.execve-failed",
+        failure=types.LAUNCH_FAILURE,
+        trigger=r"error: execve\(",
+        pattern=r"error: (?P<reason>execve\([^\n)]{0,300}\): [^\n]{1,400})",
+        advice="Check on the node that the program and its interpreter exist, are on the PATH and may be executed.",
+        samples=[
+            Sample(
+                "slurmstepd: error: execve(): sim: No such file or directory",
+                "a job could not be started: execve(): sim: No such file or directory",
+            )
+        ],
+        near_misses=['execve("/bin/sim", ["sim"], 0x7ffc) = 0'],
+    ),
+    Signature(
+        id="slurm.container-not-started",
+        failure=types.LAUNCH_FAILURE,
+        confidence=Confidence.LIKELY,
+        trigger="error: pyxis: (?:failed to|container start)",
+        pattern=r"error: (?P<reason>pyxis: (?:failed to (?:import|create)|container start failed)[^\n]{0,300})",
+        advice="The pyxis lines around this one quote what enroot said.",
+        samples=[
+            Sample(
+                "slurmstepd: error: pyxis: failed to import docker image",
+                "a job could not be started: pyxis: failed to import docker image",
+            )
+        ],
+        near_misses=["pyxis: importing docker image: sim"],
+    ),
+    Signature(
+        id="slurm.spank-failed",
+        failure=types.LAUNCH_FAILURE,
+        confidence=Confidence.LIKELY,
+        blame=Blame.SYSTEM,
+        trigger="spank: required plugin",
+        pattern=r"spank: (?P<reason>required plugin \S+: (?!\w*(?:exit|epilog))\w+\(\) failed with rc=-?\d+)",
+        says="could not be started: SPANK's {reason}",
+        advice="The plugin's own messages stand above this line. plugstack.conf lists it.",
+        samples=[
+            Sample(
+                "slurmstepd: error: spank: required plugin site.so: task_init() failed with rc=-1",
+                "a job could not be started: SPANK's required plugin site.so: task_init() failed with rc=-1",
+            )
+        ],
+        near_misses=["slurmstepd: error: spank: required plugin site.so: task_exit() failed with rc=-1"],
+    ),
+    Signature(
+        id="slurm.mpi-plugin-missing",
+        failure=types.LAUNCH_FAILURE,
+        blame=Blame.SYSTEM,
+        trigger="nvalid MPI type|plugin name for mpi/",
+        pattern=r"srun: error: (?P<reason>[Ii]nvalid MPI type '\w+'|Couldn't (?:find|load) (?:the )?specified "
+        r"plugin name "
+        r"for mpi/\w+)",
+        advice="`srun --mpi=list` shows the PMI plugins that this Slurm was built with.",
+        samples=[
+            Sample(
+                "srun: error: Invalid MPI type 'pmix', --mpi=list for acceptable types",
+                "a job could not be started: Invalid MPI type 'pmix'",
+            )
+        ],
+        near_misses=["error: Couldn't load specified plugin name for mpi/pmix_v4: Plugin init() callback failed"],
+    ),
+    Signature(
+        id="slurm.pmi-not-set-up",
+        failure=types.LAUNCH_FAILURE,
+        confidence=Confidence.LIKELY,
+        blame=Blame.SYSTEM,
+        trigger="Failed mpi_[a-z]+_slurmstepd|Unable to configure MPI",
+        pattern=r"error: (?P<reason>Failed mpi_\w+_slurmstepd_\w+|Unable to configure MPI plugin[^\n]{0,200})",
+        says="could not be started: PMI could not be set up ({reason})",
+        advice="Check that the node has the PMIx that Slurm was built with, and that TmpFS can be written.",
+        samples=[
+            Sample(
+                "slurmstepd: error: Failed mpi_g_slurmstepd_prefork",
+                "a job could not be started: PMI could not be set up (Failed mpi_g_slurmstepd_prefork)",
+            )
+        ],
+        near_misses=["debug: mpi/pmix_v4: mpi_p_slurmstepd_prefork: start"],
+    ),
+    Signature(
+        id="slurm.job-credential-refused",
+        failure=types.LAUNCH_FAILURE,
+        confidence=Confidence.LIKELY,
+        blame=Blame.SYSTEM,
+        trigger="Invalid job credential from",
+        pattern=r"Invalid job credential from \S+: (?!Job credential revoked){reason}",
+        says="could not be started: its credential was refused ({reason})",
+        advice="Compare the clock, the MUNGE key and the SlurmUser's uid with the controller's.",
+        samples=[
+            Sample(
+                "error: Invalid job credential from 1000@10.0.0.1: Job credential expired",
+                "a job could not be started: its credential was refused (Job credential expired)",
+            )
+        ],
+        near_misses=["error: Invalid job credential from 1000@10.0.0.1: Job credential revoked"],
+    ),
+    Signature(
+        id="slurm.node-set-up-failed",
+        failure=types.LAUNCH_FAILURE,
+        blame=Blame.SYSTEM,
+        trigger="batch script setup failed|Failed to load current user env|x11 port forwarding setup"
+        "|exec of slurmstepd failed|Failed to invoke task plugins",
+        pattern=r"error: (?:\w+: )?(?P<reason>(?:batch script setup failed|Failed to load current user environment"
+        r"|x11 port forwarding setup failed|exec of slurmstepd failed|Failed to invoke task plugins)[^\n]{0,300})",
+        confidence=Confidence.LIKELY,
+        advice=_READ_THE_NODES_LOG,
+        samples=[
+            Sample(
+                "error: batch script setup failed for JobId=43 on n1: No space left on device",
+                "a job could not be started: batch script setup failed for JobId=43 on n1: No space left on device",
+            )
+        ],
+        near_misses=["debug: x11 forwarding established on DISPLAY=n1:10.0"],
+    ),
+    Signature(
+        id="slurm.task-launch-failed",
+        failure=types.LAUNCH_FAILURE,
+        confidence=Confidence.LIKELY,
+        blame=Blame.SYSTEM,
+        trigger="Task launch for",
+        pattern=r"Task launch for (?:StepId=)?{job} failed on node {host}: {reason}",
+        advice=_READ_THE_NODES_LOG,
+        samples=[
+            Sample(
+                "srun: error: Task launch for StepId=43.0 failed on node n1: Invalid job credential",
+                "job 43 on n1 could not be started: Invalid job credential",
+                host="n1",
+                job="43",
+                step="0",
+            )
+        ],
+        near_misses=["launch task StepId=43.0 request from UID:1000"],
+    ),
+    Signature(
+        id="slurm.application-launch-failed",
+        failure=types.LAUNCH_FAILURE,
+        confidence=Confidence.LIKELY,
+        blame=Blame.SYSTEM,
+        trigger=" launch failed: ",
+        pattern=r"srun: error: (?:Application|task \d+) launch failed: {reason}",
+        advice=_READ_THE_NODES_LOG,
+        samples=[
+            Sample(
+                "srun: error: task 0 launch failed: Slurmd could not execve job",
+                "a job could not be started: Slurmd could not execve job",
+            )
+        ],
+        near_misses=["CUDA kernel launch failed: unknown error"],
+    ),
+    Signature(
+        id="slurm.launch-error-reported",
+        failure=types.LAUNCH_FAILURE,
+        confidence=Confidence.LIKELY,
+        blame=Blame.SYSTEM,
+        trigger="slurmd error running",
+        pattern="slurmd error running " + JOB_ID + r"(?: SLUID=\S+)? on [Nn]ode(?:\(s\))?={hosts}: "
+        r"(?!Kill task|Job/step already){reason}",
+        advice=_READ_THE_NODES_LOG,
+        samples=[
+            Sample(
+                "error: slurmd error running JobId=43 on node(s)=n1: Slurmd could not execve job",
+                "job 43 on n1 could not be started: Slurmd could not execve job",
+                job="43",
+                host="n1",
+            )
+        ],
+        near_misses=["error: slurmd error running JobId=43 on node(s)=n1: Kill task failed"],
+    ),
+    Signature(
+        id="slurm.step-set-up-failed",
+        failure=types.LAUNCH_FAILURE,
+        role=Role.WAY_OUT,
+        trigger="IO setup failed|job_manager:? exiting abnormally",
+        pattern=r"error: (?:\w+: )?(?P<reason>(?:IO setup failed|job_manager:? exiting abnormally)[^\n]{0,200})",
+        advice=_READ_THE_NODES_LOG,
+        samples=[
+            Sample(
+                "error: _fork_all_tasks: IO setup failed: Slurmd could not connect IO",
+                "a job could not be started: IO setup failed: Slurmd could not connect IO; no line says why",
+            )
+        ],
+        near_misses=["debug: IO handler started pid=90"],
+    ),
+    Signature(
+        id="slurm.no-working-folder",
+        failure=types.LAUNCH_FAILURE,
+        confidence=Confidence.POSSIBLE,
+        trigger="couldn't chdir to",
+        pattern=r"error: (?P<reason>couldn't chdir to [`'][^\n]{1,400})",
+        says="could not be started in its working folder: {reason}",
+        advice="Submit from a folder that the nodes have mounted, or give --chdir.",
+        samples=[
+            Sample(
+                "slurmstepd: error: couldn't chdir to `/home/u1': No such file or directory: going to /tmp instead",
+                "a job could not be started in its working folder: couldn't chdir to `/home/u1': No such file or "
+                "directory: going to /tmp instead",
+            )
+        ],
+        near_misses=["error: chdir(/var/log): Permission denied"],
+    ),
+    Signature(
+        id="slurm.refused-with-detail",
+        table=_by_refusal,
+        trigger=_REFUSAL,
+        pattern=_COMMAND + rf"(?!{_REFUSAL})(?P<detail>[^\n]{{1,200}})\n(?=[\s]*{_COMMAND}{_REFUSAL}: {{reason}})",
+        says="was refused: {reason} ({detail})",
+        samples=[
+            Sample(
+                "sbatch: error: Memory specification can not be satisfied\n"
+                "sbatch: error: Batch job submission failed: Requested node configuration is not available",
+                "a job was refused: Requested node configuration is not available (Memory specification can not be "
+                "satisfied)",
+            )
+        ],
+        near_misses=["sbatch: error: Batch job submission failed: Invalid qos specification"],
+    ),
+    Signature(
+        id="slurm.submission-refused",
+        table=_by_refusal,
+        trigger=_REFUSAL,
+        pattern=f"error: {_REFUSAL}: {{reason}}",
+        says="was refused: {reason}",
+        samples=[
+            Sample(
+                "sbatch: error: Batch job submission failed: Invalid account or account/partition combination",
+                "a job was refused: Invalid account or account/partition combination",
+            ),
+            Sample(
+                "srun: error: Unable to allocate resources: Socket timed out on send/recv operation",
+                "a job was refused: Socket timed out on send/recv operation",
+            ),
+        ],
+        near_misses=["Submitted batch job 43"],
+    ),
+    Signature(
+        id="slurm.script-refused",
+        failure=types.LAUNCH_FAILURE,
+        trigger="sbatch: error: (?:This does|Batch script|Unable to open|Invalid )",
+        pattern=r"sbatch: error: (?P<reason>(?:This does not look like a batch script|Batch script (?:contains|is "
+        r"empty)"
+        r"|Unable to open file|Invalid (?:directive|--|numeric))[^\n]{0,200})",
+        says="was refused: {reason}",
+        samples=[
+            Sample(
+                "sbatch: error: Batch script contains DOS line breaks (\\r\\n)",
+                "a job was refused: Batch script contains DOS line breaks (\\r\\n)",
+            )
+        ],
+        near_misses=["sbatch: Batch script is fine"],
+    ),
+    Signature(
+        id="slurm.step-refused",
+        table=_by_refusal,
+        trigger="Unable to (?:create (?:job )?step|confirm allocation)",
+        pattern=r"srun: error: Unable to (?:create (?:job )?step|confirm allocation)(?: for job {job})?: "
+        r"(?!Job/step already){reason}",
+        says="could not start a step: {reason}",
+        samples=[
+            Sample(
+                "srun: error: Unable to create step for job 43: More processors requested than permitted",
+                "job 43 could not start a step: More processors requested than permitted",
+                job="43",
+            )
+        ],
+        near_misses=["srun: error: Unable to create step for job 43: Job/step already completing or completed"],
+    ),
+    Signature(
+        id="slurm.binding-refused",
+        failure=types.LAUNCH_FAILURE,
+        trigger="CPU binding outside of job step",
+        pattern=r"error: (?P<reason>CPU binding outside of job step allocation)",
+        advice="A job submitted from another job inherits its SLURM_CPU_BIND. Unset that, or give --cpu-bind=none.",
+        samples=[
+            Sample(
+                "srun: error: CPU binding outside of job step allocation, allocated CPUs are: 0x3.",
+                "a job could not be started: CPU binding outside of job step allocation",
+            )
+        ],
+        near_misses=["cpu-bind=MASK - n1, task 0 0 [90]: mask 0x3 set"],
+    ),
+)
+
+CONTEXT_RULES = (
+    ContextRule(
+        id="slurm.ran-well-in-tmp",
+        about=Failures(signatures=("slurm.no-working-folder",), at_most=Confidence.POSSIBLE),
+        circumstances=(types.JOB_SUCCEEDED,),
+        relation=Relation.SAME_JOB,
+        window=Window(0, 60 * DAY, lines_above=ANYWHERE, lines_below=ANYWHERE),
+        outcome=Outcome.UNDOES,
+    ),
+)
