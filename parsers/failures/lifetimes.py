@@ -5,7 +5,8 @@ from dataclasses import replace
 from tracelens.parsers.failures import types
 from tracelens.parsers.failures.rules import ContextRule, Failures, Relation, RestartRule, Window
 from tracelens.parsers.failures.vocabulary import Circumstance, Entity
-from tracelens.parsers.stamps import MINUTE, SECOND
+from tracelens.parsers.signatures import Signature
+from tracelens.parsers.stamps import DAY, MINUTE, SECOND
 
 DAEMON_STARTED = Circumstance("A long-lived daemon started.")
 DAEMON_STOPPED = Circumstance("A long-lived daemon was told to stop, or stopped in good order.")
@@ -20,12 +21,19 @@ RESTART_RULE = RestartRule(
     outages=Failures(entity=Entity.NODE, fatal=True),
     start_up=10 * SECOND,
     return_says="{program} was started again[ after {gap}].",
-    # A controller hears of a reboot only when the node's daemon is back.
-    return_note=ContextRule(
+    outage_delay=2 * MINUTE,
+    last_record=Signature(
+        id="last-record",
+        circumstance=Circumstance("The last record of a daemon's earlier run."),
+        says="The earlier run wrote this last.",
+        samples=(),
+        near_misses=(),
+    ),
+    note=ContextRule(
         id="started-again",
         about=Failures(),
         circumstances=(DAEMON_STARTED,),
         relation=Relation.SAME_HOST,
-        window=Window(-2 * MINUTE, 0),
+        window=Window(0, 60 * DAY),
     ),
 )

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from tracelens.parsers.failures.vocabulary import Circumstance, Confidence, Entity, FailureType, Role
+from tracelens.parsers.signatures import Signature
 
 # Farther than any file is long.
 ANYWHERE = 1 << 40
@@ -117,5 +118,7 @@ class RestartRule:
     deaths: Failures  # of the daemon
     outages: Failures  # of its host
     start_up: int  # a daemon writes for this long before it announces its start
-    return_note: ContextRule  # ties a start to the failure that ended the earlier run
+    outage_delay: int  # a controller hears of a reboot only when the daemon is back
+    note: ContextRule  # under which a start or a last record is evidence
     return_says: str
+    last_record: Signature  # stands for whatever the earlier run wrote last

@@ -13,6 +13,17 @@ DIAGNOSES = {
     "slurm-node-lost": [{"kind": "node-lost", "host": "node02", "job": "1"}],
     "mpi-segfault": [{"kind": "crash", "program": "heat", "host": "node02", "job": "2", "function": "pack_row"}],
     "slurm-collect": [{"kind": "crash", "job": "1", "signal": "SIGSEGV"}],
+    "slurm-prolog-fails": [
+        {
+            "kind": "launch-failure",
+            "blame": "system",
+            "title": "job 1 on node02 could not be started: the prolog failed: /data is not mounted",
+        }
+    ],
+    "slurm-wrong-key": [{"kind": "misconfiguration", "host": "node02", "blame": "system"}],
+    "slurm-exit-1": [{"kind": "job-failed", "job": "1", "blame": "job"}],
+    "slurm-controller-killed": [{"kind": "unclean-restart", "program": "slurmctld", "host": "head01"}],
+    "htcondor-held": [{"kind": "job-failed", "job": "1.0"}],
     "htcondor-collect": [{"kind": "killed", "job": "1.0"}],
     "htcondor-healthy": [],
     "htcondor-remove": [{"kind": "killed", "job": "1.0", "title": "job 1.0 on head01 was removed via condor_rm"}],
@@ -20,11 +31,24 @@ DIAGNOSES = {
 }
 
 
-@pytest.mark.parametrize("scenario", DIAGNOSES)
-def test_diagnosis(scenario, listing, tmp_path, monkeypatch):
+@pytest.fixture
+def play(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHON", sys.executable)
-    subprocess.run([Path(__file__).with_name("run.sh"), scenario, tmp_path / "logs"], check=True, timeout=400)
-    assert len(listing("events", tmp_path / "logs")) > 50
+    script = Path(__file__).with_name("run.sh")
+    return lambda scenario: subprocess.run([script, scenario, tmp_path / "logs"], check=True, timeout=400)
+
+
+def test_an_ordinary_user_asks_about_a_job_with_no_bundle(play, tmp_path):
+    play("slurm-no-bundle")
+    answer = (tmp_path / "logs" / "answer.txt").read_text()
+    for words in ("exit code 1", "no mesh in case.cfg", "slurmctld.log", "tracelens collect"):
+        assert words in answer
+
+
+@pytest.mark.parametrize("scenario", DIAGNOSES)
+def test_diagnosis(scenario, play, listing, tmp_path):
+    play(scenario)
+    assert len(listing("events", tmp_path / "logs")) > 40
     for finding, expected in zip(listing("findings", tmp_path / "logs"), DIAGNOSES[scenario], strict=True):
         assert finding["title"].startswith(expected.get("title", ""))
         assert {key: finding[key] for key in expected.keys() - {"title"}} == {

@@ -50,6 +50,14 @@ scenario_htcondor_remove() {
     stop_htcondor
 }
 
+scenario_htcondor_held() {
+    start_htcondor
+    printf '%s\n' executable=/bin/true should_transfer_files=yes transfer_output_files=result.dat log=job.log queue |
+        as_user condor_submit
+    wait_for 'Job was held' job.log
+    stop_htcondor
+}
+
 scenario_htcondor_daemon_crash() {
     start_htcondor
     submit_sleep 1

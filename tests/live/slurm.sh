@@ -2,6 +2,15 @@
 
 controller_log=/var/log/hosts/head01/slurmctld.log
 
+as_munge() { setpriv --reuid munge --regid munge --clear-groups "$@"; }
+
+# start_slurmd NODE [COMMAND]: the command prepares what only that node sees.
+start_slurmd() {
+    unshare --uts --mount bash -c "hostname $1 && ${2:-true} && slurmd -N $1"
+    wait_for 'slurmd started on' "/var/log/hosts/$1/slurmd.log"
+}
+
+# start_slurm [SETTING...]
 start_slurm() {
     install -d -o munge /run/munge /var/lib/munge /var/log/munge
     install -d -o slurm /var/lib/slurm /var/log/hosts/head01
@@ -12,23 +21,20 @@ start_slurm() {
         SlurmctldPidFile=/run/slurmctld.pid SlurmdPidFile=/run/%n.pid \
         SlurmctldLogFile=$controller_log SlurmdLogFile=/var/log/hosts/%n/slurmd.log \
         'NodeName=node01 NodeAddr=127.0.0.1 Port=17001 CPUs=2' 'NodeName=node02 NodeAddr=127.0.0.1 Port=17002 CPUs=2' \
-        'PartitionName=batch Nodes=ALL Default=YES' >/etc/slurm/slurm.conf
+        'PartitionName=batch Nodes=ALL Default=YES' "$@" >/etc/slurm/slurm.conf
     echo CgroupPlugin=cgroup/v1 >/etc/slurm/cgroup.conf
-    local as_munge=(setpriv --reuid munge --regid munge --clear-groups)
-    "${as_munge[@]}" mungekey --create --keyfile /var/lib/munge/key
-    "${as_munge[@]}" munged --key-file /var/lib/munge/key
+    as_munge mungekey --create --keyfile /var/lib/munge/key
+    as_munge munged --key-file /var/lib/munge/key
     slurmctld
     wait_for 'Running as primary' $controller_log
-    for node in node01 node02; do
-        unshare --uts sh -c "hostname $node && slurmd -N $node"
-        wait_for 'slurmd started on' /var/log/hosts/$node/slurmd.log
-    done
+    start_slurmd node01
+    start_slurmd node02 "${on_node02:-}"
     sleep 2
 }
 
 stop_slurm() {
     sleep 2
-    cp slurm-*.out /var/log/hosts/head01/
+    find . -maxdepth 1 -name 'slurm-*.out' -exec cp {} /var/log/hosts/head01/ \;
     for daemon in "$@" slurmctld; do kill "$(cat "/run/$daemon.pid")"; done
     wait_for 'Saving all slurm state' $controller_log
 }
@@ -100,4 +106,53 @@ scenario_slurm_collect() {
     as_user sbatch -N2 --wrap 'srun sh -c "kill -SEGV \$\$"'
     wait_for 'JobId=1 done' $controller_log
     collect_job 1
+}
+
+scenario_slurm_prolog_fails() {
+    printf '#!/bin/sh\n[ "$SLURMD_NODENAME" = node01 ] || { echo "/data is not mounted"; exit 1; }\n' >/etc/slurm/prolog
+    chmod +x /etc/slurm/prolog
+    start_slurm Prolog=/etc/slurm/prolog
+    as_user sbatch -w node02 --wrap true
+    wait_for 'Requeuing JobId=1' $controller_log
+    stop_slurm node01 node02
+}
+
+# node02 sees a munged with another key in place of the others'.
+scenario_slurm_wrong_key() {
+    install -d -o munge /run/munge02 /var/lib/munge /var/log/munge
+    as_munge mungekey --create --keyfile /var/lib/munge/key02
+    as_munge munged --key-file /var/lib/munge/key02 --socket /run/munge02/munge.socket.2 \
+        --pid-file /run/munge02/pid --seed-file /var/lib/munge/seed02 --log-file /var/log/munge/munged02.log
+    on_node02='mount --bind /run/munge02 /run/munge' start_slurm
+    wait_for 'setting DOWN' $controller_log
+    stop_slurm node01 node02
+}
+
+submit_failing_job() {
+    as_user sbatch --wrap 'echo "error: no mesh in case.cfg" >&2; exit 1'
+    wait_for 'JobId=1 done' $controller_log
+}
+
+scenario_slurm_exit_1() {
+    start_slurm
+    submit_failing_job
+    stop_slurm node01 node02
+}
+
+scenario_slurm_controller_killed() {
+    start_slurm
+    kill -KILL "$(cat /run/slurmctld.pid)"
+    sleep 12
+    slurmctld
+    wait_for 'Recovered state of 2 nodes' $controller_log
+    stop_slurm node01 node02
+}
+
+# The daemons' logs are closed to the user, as on most clusters.
+scenario_slurm_no_bundle() {
+    start_slurm
+    submit_failing_job
+    chmod -R go-rwx /var/log/hosts/*/*.log
+    as_user env PYTHONPATH="${PYTHONPATH:-}" "$PYTHON" -m tracelens --job 1 >"$scratch/bundle/answer.txt" 2>&1
+    stop_slurm node01 node02
 }

@@ -14,6 +14,7 @@ from tracelens.index.moments import format_duration
 from tracelens.index.stream import Row
 from tracelens.parsers.failures.rules import RestartRule
 from tracelens.parsers.failures.vocabulary import Confidence, Verdict
+from tracelens.parsers.signatures import Match
 from tracelens.parsers.stamps import MINUTE, SECOND
 
 # How far above a start its daemon's earlier records are looked for, and how many of them are read.
@@ -81,7 +82,7 @@ class _Endings:
             return self._latest([(program, "any host"), start.row.stream.file], since, instant)
         host = short_host(start.host)
         death = self._latest([(program, host), (program, "unknown host"), start.row.stream.file], since, instant)
-        return death or self._latest([("node", host)], since, instant - self._rule.return_note.window.start)
+        return death or self._latest([("node", host)], since, instant + self._rule.outage_delay)
 
     def _latest(self, keys: list[Hashable], since: int, until: int) -> Failure | None:
         for key in keys:
@@ -97,6 +98,7 @@ class _Restarts:
     def __init__(self, failures: Sequence[Failure], entities: Entities) -> None:
         self._corpus, self._rule = entities.corpus, entities.corpus.catalog.restart_rule
         self._endings = _Endings(failures, self._rule)
+        self.last_records: dict[Observation, Context] = {}
         self._whole_logs = {loaded.streams[0] for loaded in self._corpus.files if len(loaded.streams) == 1}
 
     def unclean_in(self, lines: list[Observation]) -> Iterator[Observation]:
@@ -124,7 +126,7 @@ class _Restarts:
         ending = self._endings.before(start, since)
         if ending and ending.subject.last is not None:
             noted = replace(start, verdict=replace(verdict_of(start), says=self._rule.return_says))
-            ending.context.append(Context(noted, self._rule.return_note))
+            ending.context.append(Context(noted, self._rule.note))
         return ending is not None
 
     def _unless_explained(self, start: Observation, previous: Observation | None) -> Iterator[Observation]:
@@ -147,7 +149,17 @@ class _Restarts:
         values = dict(start.match.values)
         if last:
             values["silence"] = format_duration((_instant(start) - last_alive) / SECOND)
-        yield replace(start, verdict=verdict, match=replace(start.match, values=values))
+        restart = replace(start, verdict=verdict, match=replace(start.match, values=values))
+        if last:
+            self.last_records[restart] = Context(self._as_last_record(start, *last), self._rule.note)
+        yield restart
+
+    def _as_last_record(self, start: Observation, row: Row, instant: int) -> Observation:
+        match, line = Match(self._rule.last_record), row.stream.line(row.number)
+        verdict, time = match.signature.verdict_on(match), row.stream.moment(row.number)
+        return replace(
+            start, match=match, verdict=verdict, row=row, line=line, last_line=line, time=time, instant=instant
+        )
 
     def _stopped_at(self, last: Row, earlier: Iterator[tuple[Row, int]]) -> bool:
         """A stop is not among the observations if it lies outside the time that was asked for."""
@@ -162,4 +174,8 @@ def unclean_restarts(context: Sequence[Observation], failures: Sequence[Failure]
     if not logs:
         return []
     restarts = _Restarts(failures, entities)
-    return merged_failures([seen for lines in logs for seen in restarts.unclean_in(lines)], (), entities)
+    unclean = merged_failures([seen for lines in logs for seen in restarts.unclean_in(lines)], (), entities)
+    for failure in unclean:
+        if failure.lead in restarts.last_records:
+            failure.context.append(restarts.last_records[failure.lead])
+    return unclean

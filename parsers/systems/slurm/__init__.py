@@ -39,6 +39,7 @@ SYSTEM = System(
     cause_rules=(
         *jobs.CAUSE_RULES,
         *scripts.CAUSE_RULES,
+        *launch.CAUSE_RULES,
         *drains.CAUSE_RULES,
         *startup.CAUSE_RULES,
         *peers.CAUSE_RULES,

@@ -307,6 +307,7 @@ CAUSE_RULES = (
         relation=Relation.SAME_HOST,
         window=_AT_ONCE,
         link=Link.REPORT,
+        because="The node may be going by another file than the controller.",
     ),
     CauseRule(
         id="slurm.stuck-step-drains",

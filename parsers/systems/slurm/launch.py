@@ -3,7 +3,7 @@
 import re
 
 from tracelens.parsers.failures import types
-from tracelens.parsers.failures.rules import ANYWHERE, ContextRule, Failures, Outcome, Relation, Window
+from tracelens.parsers.failures.rules import ANYWHERE, CauseRule, ContextRule, Failures, Outcome, Relation, Window
 from tracelens.parsers.failures.vocabulary import Blame, Confidence, Role, Verdict
 from tracelens.parsers.signatures import Match, Sample, Signature
 from tracelens.parsers.stamps import DAY
@@ -260,6 +260,21 @@ SIGNATURES = (
         near_misses=["sbatch: error: Batch job submission failed: Invalid qos specification"],
     ),
     Signature(
+        id="slurm.time-refused",
+        failure=types.LAUNCH_FAILURE,
+        trigger=_REFUSAL,
+        pattern=rf"error: {_REFUSAL}: (?P<reason>Requested time limit is invalid[^\n]{{0,100}})",
+        says="was refused: {reason}",
+        advice="`sinfo -o '%P %l'` shows each partition's longest time.",
+        samples=[
+            Sample(
+                "sbatch: error: Batch job submission failed: Requested time limit is invalid",
+                "a job was refused: Requested time limit is invalid",
+            )
+        ],
+        near_misses=["sbatch: error: Batch job submission failed: Invalid qos specification"],
+    ),
+    Signature(
         id="slurm.submission-refused",
         table=_by_refusal,
         trigger=_REFUSAL,
@@ -325,6 +340,17 @@ SIGNATURES = (
     ),
 )
 
+CAUSE_RULES = (
+    CauseRule(
+        id="slurm.more-time-refused",
+        cause=Failures(types=(types.TIME_LIMIT,)),
+        effect=Failures(signatures=("slurm.time-refused",)),
+        relation=Relation.SAME_JOB,
+        window=Window(0, DAY, lines_above=30, lines_below=30),
+        because="A request for more time was refused.",
+        advice="The partition allows no more time: use another, or have the job checkpoint.",
+    ),
+)
 CONTEXT_RULES = (
     ContextRule(
         id="slurm.ran-well-in-tmp",

@@ -5,7 +5,7 @@ from dataclasses import replace
 from tracelens.parsers.failures import types
 from tracelens.parsers.failures.causes import NODE_TIMEOUT, of_type
 from tracelens.parsers.failures.rules import ANYWHERE, CauseRule, Failures, Link, Relation, Window
-from tracelens.parsers.failures.vocabulary import Blame, Confidence, Entity, Role
+from tracelens.parsers.failures.vocabulary import Confidence, Entity, Role
 from tracelens.parsers.signatures import Sample, Signature
 from tracelens.parsers.stamps import DAY, MINUTE
 from tracelens.parsers.systems.slurm.formats import ERROR
@@ -210,9 +210,8 @@ SIGNATURES = (
     ),
     Signature(
         id="slurm.command-unanswered",
-        failure=NO_ANSWER,
+        failure=replace(NO_ANSWER, variety_of=NO_ANSWER, subject="a Slurm command"),
         role=Role.WAY_OUT,
-        blame=Blame.SYSTEM,
         trigger="slurm_load_[a-z_]+(?: error)?: ",
         pattern=r"slurm_load_\w+(?: error)?: (?P<reason>Unable to contact slurm controller(?: \(\w+ failure\))?"
         r"|Socket timed out on send/recv operation|Zero Bytes were transmitted or received)",
@@ -220,7 +219,7 @@ SIGNATURES = (
         samples=[
             Sample(
                 "slurm_load_partitions: Unable to contact slurm controller (connect failure)",
-                "a node got no answer: Unable to contact slurm controller (connect failure); no line says why",
+                "a Slurm command got no answer: Unable to contact slurm controller (connect failure); no line says why",
             )
         ],
         near_misses=["slurm_load_jobs error: Invalid job id specified"],

@@ -178,6 +178,7 @@ CAUSE_RULES = (
         relation=Relation.SAME_HOST,
         window=_JUST_ABOVE,
         link=Link.REPORT,
+        because="This is the prolog's status and output.",
     ),
     CauseRule(
         id="slurm.prolog-drains",
