@@ -37,6 +37,20 @@ collect_job() {
     PATH=$scratch/silent:$PATH XDG_CONFIG_HOME=$scratch/config "$PYTHON" -m tracelens collect --job "$1" -o "$scratch/bundle"
 }
 
+# Python and the checkout may lie in a home folder, where user1 cannot reach them.
+tracelens_as_user() {
+    local prefix packages checkout
+    { read -r prefix && read -r packages && read -r checkout; } < <("$PYTHON" -c '
+import os, sys, sysconfig, tracelens
+print(sys.base_prefix, sysconfig.get_path("purelib"), os.path.dirname(tracelens.__path__[0]), sep="\n")')
+    for name in prefix packages checkout; do
+        mkdir "$scratch/$name"
+        mount --bind -o ro "${!name}" "$scratch/$name"
+    done
+    as_user env LD_LIBRARY_PATH="$scratch/prefix/lib" PYTHONPATH="$scratch/checkout:$scratch/packages" \
+        "$scratch/prefix/bin/$(basename "$(realpath "$PYTHON")")" -m tracelens "$@"
+}
+
 scratch=$(mktemp -d)
 mount -t tmpfs -o mode=755 none "$scratch"
 mkdir "$scratch"/{upper,work,bundle}

@@ -124,7 +124,7 @@ scenario_slurm_wrong_key() {
     as_munge munged --key-file /var/lib/munge/key02 --socket /run/munge02/munge.socket.2 \
         --pid-file /run/munge02/pid --seed-file /var/lib/munge/seed02 --log-file /var/log/munge/munged02.log
     on_node02='mount --bind /run/munge02 /run/munge' start_slurm
-    wait_for 'setting DOWN' $controller_log
+    wait_for 'Munge decode failed' /var/log/hosts/node02/slurmd.log
     stop_slurm node01 node02
 }
 
@@ -153,6 +153,6 @@ scenario_slurm_no_bundle() {
     start_slurm
     submit_failing_job
     chmod -R go-rwx /var/log/hosts/*/*.log
-    as_user env PYTHONPATH="${PYTHONPATH:-}" "$PYTHON" -m tracelens --job 1 >"$scratch/bundle/answer.txt" 2>&1
+    tracelens_as_user --job 1 >"$scratch/bundle/answer.txt" 2>&1
     stop_slurm node01 node02
 }
