@@ -176,5 +176,13 @@ def test_sinfo_gives_each_reason_its_kind_and_blame(listing):
     ]
 
 
+def test_a_launch_that_failed_on_a_node_is_not_certain_by_the_kills_after_it(listing):
+    report = (
+        "srun: error: Task launch for StepId=7.0 failed on node n2: Invalid job credential\n"
+        "srun: error: n1: task 0: Killed\n"
+    )
+    assert pick(listing("findings", report), "kind", "host", "confidence") == [("launch-failure", "n2", "likely")]
+
+
 def test_a_programs_own_table_is_not_sinfos(listing):
     assert listing("findings", "last sync   worker  2024-01-02T01:00:00 done\n") == []

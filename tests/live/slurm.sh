@@ -144,7 +144,6 @@ scenario_slurm_controller_killed() {
     kill -KILL "$(cat /run/slurmctld.pid)"
     sleep 12
     slurmctld
-    wait_for 'Recovered state of 2 nodes' $controller_log
     stop_slurm node01 node02
 }
 

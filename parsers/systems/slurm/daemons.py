@@ -3,7 +3,7 @@
 from tracelens.parsers.failures import types
 from tracelens.parsers.failures.causes import of_type
 from tracelens.parsers.failures.rules import ContextRule, Relation, Window
-from tracelens.parsers.failures.vocabulary import Circumstance, Confidence
+from tracelens.parsers.failures.vocabulary import Blame, Circumstance, Confidence
 from tracelens.parsers.signatures import Sample, Scan, SignalRole, Signature
 from tracelens.parsers.stamps import SECOND
 
@@ -49,6 +49,7 @@ SIGNATURES = (
         pattern=r"^fatal: (?P<reason>[^\n]{1,300})",
         formats=("slurm",),
         about_writer=True,
+        blame=Blame.SYSTEM,
         says="stopped on its own fatal error: {reason}",
         samples=[
             Sample(
@@ -112,6 +113,18 @@ SIGNATURES = (
             Sample("error: Check for out of sync clocks", "a node rejected a credential from a host with another time")
         ],
         near_misses=["error: Check the credential"],
+    ),
+    Signature(
+        id="slurm.credential-expired",
+        failure=types.CLOCK_SKEW,
+        confidence=Confidence.LIKELY,  # or the message waited for longer than MUNGE's time to live
+        trigger="decode failed: Expired cred",
+        pattern=r"Munge decode failed: Expired credential",
+        says="rejected a MUNGE credential as expired[ (the clocks are {clock_gap} apart)]",
+        samples=[
+            Sample("error: Munge decode failed: Expired credential", "a node rejected a MUNGE credential as expired")
+        ],
+        near_misses=["error: Munge decode failed: Invalid credential"],
     ),
     Signature(
         id="slurm.credential-time",

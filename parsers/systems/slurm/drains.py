@@ -37,7 +37,7 @@ _BY_A_PROGRAM = (
 )
 _ROUTINE = r"Reboot (?:ASAP|requested)|POWER_DOWN|[Nn]one$|\(null\)"
 _STUCK = "A job's process outlived SIGKILL, usually on a file system: read dmesg on {host}. Then: " + _RESUME
-_NODE_PRINTOUT = Printout(r"^ *NodeName=(?P<host>[\w.-]+)", ())
+_NODE_PRINTOUT = Printout(r"^ *NodeName=(?P<host>[\w.-]+)", (), has_empty_lines=True)
 _REASON_TABLE = Printout(r"^ *(?P<heading>REASON) +USER", ())
 
 
@@ -166,7 +166,7 @@ SIGNATURES = (
         printout=_NODE_PRINTOUT,
         samples=[
             Sample(
-                "NodeName=n4 CoresPerSocket=2\n   State=IDLE+DRAIN\n   Reason=Low RealMemory "
+                "NodeName=n4 CoresPerSocket=2\n   State=IDLE+DRAIN\n\n   Reason=Low RealMemory "
                 "[slurm@2023-06-30T10:00:00]",
                 "n4 does not have what slurm.conf says: Low RealMemory",
                 host="n4",
@@ -261,8 +261,8 @@ SIGNATURES = (
     Signature(
         id="slurm.listed-state",
         table=_by_listed_state,
-        trigger="[0-9] +(?:drain|drng|down|inval)[*]? +[a-z]",
-        pattern=r"^[ ]*\S+[ ]+(?:up|down)[ ]+(?:infinite|[\d:-]+)[ ]+\d+[ ]+(?P<node_state>(?:drain|drng|down|"
+        trigger="[0-9] +(?:drain|drained|draining|drng|down|inval)[*]? +[a-z]",
+        pattern=r"^[ ]*\S+[ ]+(?:up|down)[ ]+(?:infinite|[\d:-]+)[ ]+\d+[ ]+(?P<node_state>(?:drain\w*|drng|down|"
         r"inval)\*?)[ ]+"
         r"{hosts}",
         formats=("text",),

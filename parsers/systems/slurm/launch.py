@@ -3,10 +3,10 @@
 import re
 
 from tracelens.parsers.failures import types
-from tracelens.parsers.failures.rules import ANYWHERE, CauseRule, ContextRule, Failures, Outcome, Relation, Window
-from tracelens.parsers.failures.vocabulary import Blame, Confidence, Role, Verdict
+from tracelens.parsers.failures.rules import ANYWHERE, CauseRule, ContextRule, Failures, Link, Outcome, Relation, Window
+from tracelens.parsers.failures.vocabulary import Blame, Confidence, Entity, Role, Verdict
 from tracelens.parsers.signatures import Match, Sample, Signature
-from tracelens.parsers.stamps import DAY
+from tracelens.parsers.stamps import DAY, MINUTE, SECOND
 from tracelens.parsers.systems.slurm.formats import JOB_ID
 
 # Slurm's own error texts (slurm_errno.c) for a request that failed on its way, and was never judged.
@@ -193,6 +193,22 @@ SIGNATURES = (
         near_misses=["CUDA kernel launch failed: unknown error"],
     ),
     Signature(
+        id="slurm.srun-unreachable",
+        failure=types.LAUNCH_FAILURE,
+        confidence=Confidence.LIKELY,
+        blame=Blame.SYSTEM,
+        trigger="timeout waiting for task launch|error: connect io: ",
+        pattern=r"error: (?P<reason>timeout waiting for task launch[^\n]{0,60}|connect io: [^\n]{1,100})",
+        advice="The nodes must be able to connect back to srun: check its host's firewall and SrunPortRange.",
+        samples=[
+            Sample(
+                "srun: error: timeout waiting for task launch, started 0 of 2 tasks",
+                "a job could not be started: timeout waiting for task launch, started 0 of 2 tasks",
+            )
+        ],
+        near_misses=["srun: Waiting for nodes to boot"],
+    ),
+    Signature(
         id="slurm.launch-error-reported",
         failure=types.LAUNCH_FAILURE,
         confidence=Confidence.LIKELY,
@@ -325,6 +341,23 @@ SIGNATURES = (
         near_misses=["srun: error: Unable to create step for job 43: Job/step already completing or completed"],
     ),
     Signature(
+        id="slurm.no-node-available",
+        failure=types.LAUNCH_FAILURE,
+        confidence=Confidence.POSSIBLE,  # it goes on waiting
+        blame=Blame.SYSTEM,
+        trigger="(?:srun|salloc): Required node not",
+        pattern=r"(?:srun|salloc): (?P<reason>Required node not available[^\n]{0,40})",
+        says="had to wait: {reason}",
+        advice="`sinfo -R` and `scontrol show reservation` say why.",
+        samples=[
+            Sample(
+                "srun: Required node not available (down, drained or reserved)",
+                "a job had to wait: Required node not available (down, drained or reserved)",
+            )
+        ],
+        near_misses=["srun: job 43 queued and waiting for resources"],
+    ),
+    Signature(
         id="slurm.binding-refused",
         failure=types.LAUNCH_FAILURE,
         trigger="CPU binding outside of job step",
@@ -341,6 +374,24 @@ SIGNATURES = (
 )
 
 CAUSE_RULES = (
+    CauseRule(
+        id="slurm.waits-for-that-node",
+        cause=Failures(entity=Entity.NODE),
+        effect=Failures(signatures=("slurm.no-node-available",), at_most=Confidence.POSSIBLE),
+        relation=Relation.SAME_JOB,
+        window=Window(0, DAY, lines_above=ANYWHERE, lines_below=ANYWHERE),
+        link=Link.REPORT,
+    ),
+    # That the step then ended does not show what lay behind a launch that failed on a node.
+    CauseRule(
+        id="slurm.end-of-a-failed-launch",
+        cause=Failures(types=(types.LAUNCH_FAILURE,), roles=(Role.REASON,), at_most=Confidence.LIKELY),
+        effect=Failures(types=(types.KILLED, types.KILL_SIGNAL, types.JOB_FAILED), roles=(Role.WAY_OUT,)),
+        relation=Relation.SAME_JOB,
+        window=Window(-30 * SECOND, 10 * MINUTE, lines_above=30, lines_below=30),
+        link=Link.REPORT,
+        confidence=Confidence.LIKELY,
+    ),
     CauseRule(
         id="slurm.more-time-refused",
         cause=Failures(types=(types.TIME_LIMIT,)),

@@ -40,6 +40,7 @@ UNKNOWN_NAME = replace(
 )
 NO_DATABASE = replace(
     _COMPLAINT,
+    subject="slurmdbd[ on {host}]",
     says="cannot use its database: {reason}",
     advice="Try StorageHost, StorageUser and StoragePass of slurmdbd.conf with the mysql client.",
 )
@@ -280,6 +281,16 @@ def _both_sides(name: str, refusal: Failures) -> CauseRule:
 CAUSE_RULES = (
     _both_sides("keys", of_type(KEYS_DIFFER)),
     _both_sides("versions", of_type(VERSIONS_DIFFER)),
+    # The refusal that follows makes a guess at its reason no surer.
+    CauseRule(
+        id="slurm.message-refused-for-a-likely-reason",
+        cause=Failures(types=_REFUSALS, at_most=Confidence.LIKELY),
+        effect=of_type(NOT_AUTHENTICATED, NO_ANSWER),
+        relation=Relation.SAME_HOST,
+        window=_MEANWHILE,
+        link=Link.REPORT,
+        confidence=Confidence.LIKELY,
+    ),
     CauseRule(
         id="slurm.refused-message",
         cause=of_type(*_REFUSALS, UNKNOWN_NAME),
@@ -302,7 +313,7 @@ CAUSE_RULES = (
         cause=Failures(entity=Entity.PROCESS, fatal=True, programs="slurmctld|slurmdbd|munged"),
         effect=of_type(NO_ANSWER),
         relation=Relation.SAME_CLUSTER,
-        window=NODE_TIMEOUT,
+        window=replace(NODE_TIMEOUT, start=-MINUTE, lines_above=30),
         link=Link.REPORT,
     ),
     CauseRule(
