@@ -26,6 +26,7 @@ _DATE_REACH = 10
 _DIGITS_ALIKE = bytes.maketrans(b"123456789", b"000000000")
 _MOST_SHAPES = 20_000
 _LONGEST_SHAPE = 500
+_NO_SYSTEM = System(name="none")
 _HAS_DIGIT = re.compile("[0-9]")
 
 
@@ -70,7 +71,7 @@ class Catalog:
         return [signature for signature in possible if signature.trigger_regex.search(text)]
 
     def system_of(self, part: LogFormat | Signature) -> System:
-        return self._owners[part]
+        return self._owners.get(part, _NO_SYSTEM)
 
     def system_of_record(self, log_format: LogFormat, daemon: str | None) -> System:
         """Inside syslog, that of the daemon."""
@@ -88,6 +89,13 @@ class Catalog:
         # A daemon's message means the same in syslog as in its own log.
         is_in_other_log = own is writers and own is not self.system_of(log_format)
         return is_in_other_log and own.job_ids is not None and signature.formats != (TEXT,)
+
+    @cached_property
+    def _standard_text(self) -> re.Pattern[str]:
+        return re.compile("|".join(system.standard_text for system in self.systems if system.standard_text))
+
+    def is_standard_text(self, line: str) -> bool:
+        return self._standard_text.search(line) is not None
 
     def is_launcher(self, program: str) -> bool:
         return any(system.launchers and re.fullmatch(system.launchers, program) for system in self.systems)

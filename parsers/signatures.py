@@ -29,6 +29,7 @@ class Use(Enum):
     CLOCK = auto()  # a second reading of the record's time
     ORDER = auto()  # one of two records whose order is known, which bounds the skew of their clocks
     PROCESS_START = auto()  # ties a pid to its job
+    JOB_OF_TEXT = auto()  # names the job whose output a text is
     JOB_FACTS = auto()  # gives a job's `nodes`, `owner` or `job_name`
 
 

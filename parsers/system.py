@@ -45,6 +45,7 @@ class System:
     per_job_daemons: frozenset[str] = frozenset()  # started anew for every job
     job_banners: Mapping[str, str] = field(default_factory=dict)  # daemon that serves one job -> the words that name it
     exit_words: str | None = None  # in the last record that one of its daemons writes
+    standard_text: str | None = None  # regex on lines that it prints after any failure, which are no last words
     folders: str | None = None  # regex on the names of its folders, which are no host names
     log_names: str | None = None  # regex on the names of its logs, to which a host's name may be added
 

@@ -186,7 +186,7 @@ async def test_shared_cases_on_screen(case, keys, expected):
 async def test_findings_screen_and_enter_on_evidence(samples):
     async with opened(samples / "slurm-oom") as tui:
         await tui.press("F")
-        assert all(word in tui.text for word in ("OUT-OF-MEMORY", "Killed process 48230", "the job's to mend"))
+        assert all(word in tui.text for word in ("OUT-OF-MEMORY", "48230 (assemble)", "the job's to mend"))
         await tui.press("j", "j", "j", "enter")
         assert "JobId=5512 OOM" in tui.cursor_line
         assert "head01/slurmctld.log:5" in tui.text

@@ -92,6 +92,7 @@ class ContextRule:
     relation: Relation
     window: Window
     outcome: Outcome = Outcome.NOTES
+    afterword: str | None = None  # is added to the title; a template for the line's values
     unless_confirmed: bool = False  # it undoes no failure that another rule confirms
 
 

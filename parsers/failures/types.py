@@ -101,6 +101,18 @@ FATAL_ERROR = FailureType(
     ended_by=RESTART,
     stack_remarks=no_remarks,
 )
+FULL_STORAGE = replace(
+    FATAL_ERROR,
+    variety_of=FATAL_ERROR,
+    kind=STORAGE_FAULT.kind,
+    severity=STORAGE_FAULT.severity,
+    blame=None,
+    unknown="Whether this job filled it or something else did.",
+    advice="Check `df -h`, `df -i` and the quota where it writes, and /tmp[ on {host}].",
+)
+UNREACHABLE_RANKS = replace(
+    NETWORK_FAULT, entity=Entity.PROCESS, says="could not reach another rank: {reason}", is_fatal=True
+)
 ABORT_CALL = FailureType(
     kind="fatal-error",
     severity=80,
@@ -196,6 +208,8 @@ LAUNCH_FAILURE = FailureType(
     blame=Blame.JOB,
     says="could not be started[: {reason}]",
 )
+# One command of a job, whose script may have gone on.
+NOT_STARTED = replace(LAUNCH_FAILURE, entity=Entity.PROCESS, has_one_reason=True)
 LIMIT_EXCEEDED = FailureType(
     kind="limit-exceeded",
     severity=40,
@@ -237,6 +251,7 @@ JOB_FAILED = FailureType(
     says="failed[ with exit code {exit_code}]",
     advice="Read the end of its output.",
 )
+FAILED_WITH_WORDS = replace(JOB_FAILED, entity=Entity.PROCESS, advice=None)
 JOB_HELD = FailureType(kind="job-failed", severity=30, entity=Entity.JOB, says="was held[: {reason}]")
 CANCEL_REQUEST = FailureType(
     kind="killed",

@@ -87,4 +87,5 @@ class Verdict:
     blame: Blame | None = None
     says: str | None = None
     advice: str | None = None
+    unknown: str | None = None
     daemons_only: bool = False  # in any other program it is none of the cluster's business

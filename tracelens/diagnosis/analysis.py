@@ -20,7 +20,7 @@ from tracelens.diagnosis.stack_observations import observe_stack
 from tracelens.diagnosis.stacks import Stack, find_stacks
 from tracelens.index.arrays import Integers, Mask, distinct
 from tracelens.index.stream import Row, Stream
-from tracelens.parsers.signatures import Scan, Signature
+from tracelens.parsers.signatures import Scan, Signature, Use
 from tracelens.parsers.stamps import HOUR, Dating
 from tracelens.progress import Progress, Reporter, quietly
 from tracelens.records.levels import Levels
@@ -60,7 +60,11 @@ class Analysis:
         observations: list[Observation] = []
         for done, stream in enumerate(self.corpus.streams):
             self.report(Progress("Looking for trouble", done, len(self.corpus.streams)))
-            hits = {signature: rows for signature, rows in stream.signature_rows.items() if signature.use is None}
+            hits = {
+                signature: rows
+                for signature, rows in stream.signature_rows.items()
+                if signature.use in (None, Use.JOB_OF_TEXT)
+            }
             hits = dict(zip(hits, self._near_window(stream, list(hits.values())), strict=True))
             observations += observe_hits(self.corpus, stream, hits, self.report)
         return observations

@@ -10,6 +10,7 @@ from tracelens.diagnosis.explaining.skew import explain_skew
 from tracelens.diagnosis.finding import Finding
 from tracelens.diagnosis.grouping import Group, grouped, in_time_order
 from tracelens.diagnosis.incidents import Incident
+from tracelens.diagnosis.last_words import LastWords
 from tracelens.diagnosis.merging import merged_failures
 from tracelens.diagnosis.nearby import NearbyLines
 from tracelens.diagnosis.observations import Observation
@@ -29,6 +30,12 @@ class Diagnosis:
         failures = merged_failures(self._context_rules.not_withdrawn(failed), context, entities)
         failures = self._context_rules.applied_to(failures)
         link_causes(failures, entities)
+        last_words = LastWords(failures, entities)
+        quoted = last_words.for_known_failures()
+        quoted += self._context_rules.applied_to(last_words.for_unknown_ends())
+        if quoted:
+            failures += quoted
+            link_causes(failures, entities)
         roots = [failure for failure in failures if failure.cause is None]
         suspects = unlinked_suspects(roots, corpus.catalog.cause_rules)
         self.incidents = [Incident(root, entities, suspects.get(root)) for root in roots]

@@ -10,8 +10,9 @@ from tracelens.bundle.files import BundleFile
 from tracelens.diagnosis.job_records import JobRecords
 from tracelens.diagnosis.jobs import starts_of_processes
 from tracelens.diagnosis.nearby import NearbyLines
-from tracelens.diagnosis.observations import Observation
+from tracelens.diagnosis.observations import Observation, is_output
 from tracelens.hostlists import expand_hosts, short_host
+from tracelens.parsers.failures.vocabulary import Entity
 from tracelens.parsers.signatures import Use
 from tracelens.timeline.corpus import Corpus
 
@@ -78,10 +79,25 @@ class Entities:
 
     def __init__(self, corpus: Corpus, nearby_lines: NearbyLines, observations: Sequence[Observation]) -> None:
         self.corpus = corpus
+        self._jobs_of_texts = _jobs_of_texts(observations)
+        observations = [self._with_the_job_of_its_text(seen) for seen in observations]
         self.observations = _with_jobs_of_processes(corpus, nearby_lines, observations)
         self._main_ids = {alias: seen.jobs[0] for seen in self.observations for alias in seen.jobs[1:]}
         self._of_facts = [each for each in corpus.catalog.signatures if each.use is Use.JOB_FACTS]
         self.job_records = JobRecords(corpus, self.observations)
+
+    def jobs_of_text(self, file: BundleFile) -> tuple[str, ...]:
+        """The job of an output or a report, if it names just one."""
+        return self._jobs_of_texts.get(file, ())
+
+    def _with_the_job_of_its_text(self, seen: Observation) -> Observation:
+        if seen.jobs or not seen.is_text or not (jobs := self.jobs_of_text(seen.row.stream.file)):
+            return seen
+        failure_type = seen.verdict.failure if seen.verdict else None
+        is_a_nodes = failure_type is not None and failure_type.entity is Entity.NODE
+        if is_a_nodes or not is_output(seen.row.stream) or self.corpus.catalog.system_of_daemon(seen.program or ""):
+            return seen
+        return replace(seen, jobs=jobs)
 
     def main_id(self, job: str) -> str:
         """Of a job with several ids, the one that its user knows."""
@@ -123,6 +139,14 @@ class Entities:
 
     def nodes_of(self, observations: Iterable[Observation]) -> set[str]:
         return {short_host(host) for nodes in self.facts(observations, "nodes") for host in host_names(nodes)}
+
+
+def _jobs_of_texts(observations: Iterable[Observation]) -> dict[BundleFile, tuple[str, ...]]:
+    named = defaultdict(set)
+    for seen in observations:
+        if seen.is_text and seen.jobs:
+            named[seen.row.stream.file].add(seen.jobs[:1])
+    return {file: jobs.pop() for file, jobs in named.items() if len(jobs) == 1}
 
 
 def _with_jobs_of_processes(

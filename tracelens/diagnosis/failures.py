@@ -49,7 +49,7 @@ def _directness(seen: Observation) -> tuple[object, ...]:
         seen.stack is not None and "reason" not in seen.match.values,
         failure_type.entity is Entity.PROCESS and seen.pid is None and failure_type.host_reach > 0,
         failure_type.variety_of is None,
-        seen.row.stream.catalog.declared_order[seen.signature],
+        seen.row.stream.catalog.declared_order.get(seen.signature, 0),
         in_order(seen),
     )
 

@@ -201,6 +201,12 @@ class Incident:
         stated = first_known(verdict_of(seen).blame for seen in (self.lead, *self.root.observations))
         if stated or self.root.role is Role.ECHO:
             return stated
+        if (
+            not self.lead.signature.id
+            and self.root.effects
+            and (of_way_out := verdict_of(self.root.effects[0].lead).blame)
+        ):
+            return of_way_out
         if self.type.entity is Entity.PROCESS and self.type.blame is Blame.JOB:
             if self.root.is_a_daemons:
                 return Blame.SYSTEM
@@ -213,7 +219,8 @@ class Incident:
     def confidence(self) -> Confidence:
         """As sure as its weakest link. A way out or an echo is never certain: something lies behind it."""
         root, confidence = self.root, self.root.confidence
-        if root.is_confirmed or (root.role is Role.REASON and any(map(_shows_the_end, root.effects))):
+        is_seen_to_end = root.role is Role.REASON and any(map(_shows_the_end, root.effects))
+        if root.is_confirmed or (is_seen_to_end and root.lead.signature.id):
             confidence = _ONE_STEP_SURER.get(confidence, confidence)
         if root.role is not Role.REASON or self.suspect:
             confidence = least_sure(confidence, Confidence.LIKELY)

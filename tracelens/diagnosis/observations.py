@@ -9,6 +9,7 @@ from tracelens.index.arrays import Integers
 from tracelens.index.matching import matches_in_row
 from tracelens.index.moments import Moment, format_duration
 from tracelens.index.stream import Event, Row, Stream
+from tracelens.parsers.failures.quoting import refined
 from tracelens.parsers.failures.vocabulary import Verdict
 from tracelens.parsers.labels import rank_in_label
 from tracelens.parsers.recover.lines import is_prose
@@ -236,7 +237,7 @@ def _verdict(corpus: Corpus, match: Match, program: str | None, step: str | None
         return None
     if match.signature.may_be_cleanup and job_ids and step in job_ids.always_killed_steps:
         return None
-    return verdict
+    return refined(verdict, match.values.get("reason"))
 
 
 def _is_told_from_afar(row: Row, verdict: Verdict | None, jobs: tuple[str, ...], pid: int | None) -> bool:

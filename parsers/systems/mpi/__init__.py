@@ -1,11 +1,12 @@
 """What Open MPI, MPICH and UCX print when a rank dies. They keep no log: this is a job's standard error."""
 
 from tracelens.parsers.system import System
-from tracelens.parsers.systems.mpi import deaths, errors
+from tracelens.parsers.systems.mpi import deaths, errors, launching
 
 SYSTEM = System(
     name="MPI",
-    signatures=(*deaths.SIGNATURES, *errors.SIGNATURES),
+    signatures=(*deaths.SIGNATURES, *errors.SIGNATURES, *launching.SIGNATURES),
+    standard_text=launching.STANDARD_TEXT,
     daemons=r"mpirun|mpiexec|orterun|orted|prterun|prted",
     launchers=r"(?:mpirun|mpiexec|orterun|prterun|aprun|jsrun|ibrun)(?:\.\w+)?",
 )

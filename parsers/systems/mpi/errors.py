@@ -2,11 +2,17 @@
 
 from tracelens.parsers.failures import types
 from tracelens.parsers.failures.endings import by_job_ending
-from tracelens.parsers.failures.vocabulary import Confidence, Role
-from tracelens.parsers.signatures import Sample, Signature
+from tracelens.parsers.failures.vocabulary import Confidence, Role, Verdict
+from tracelens.parsers.signatures import Match, Sample, Signature
 from tracelens.parsers.statuses import shell_status
 
 _PEER_IS_GONE = r"[\s\S]{0,1000}?(?:A process has failed|Process failed|Communication error with rank|reset by peer)"
+
+
+def _by_error_class(match: Match) -> Verdict:
+    """Under these classes, the reason is on the last line of the error stack."""
+    is_vague = match.values.get("reason", "Other").startswith(("Other", "Unknown", "Internal", "See the"))
+    return Verdict(failure=types.FATAL_ERROR, role=Role.WAY_OUT if is_vague else Role.REASON)
 
 
 SIGNATURES = (
@@ -14,7 +20,7 @@ SIGNATURES = (
         id="mpi.open-mpi-error",
         failure=types.FATAL_ERROR,
         trigger="An error occurred in MPI_",
-        pattern=r"(?:\[{host}:{pid}\] \*+ )?An error occurred in (?P<call>MPI_\w+)"
+        pattern=r"(?:\[{host}:{pid}\] \*+ )?An error occurred in (?P<call>MPI_(?!Init)\w+)"
         r"(?:[\s\S]{0,400}?(?P<reason>MPI_ERR_[A-Z_]+[^\n]{0,80}))?",
         says="stopped on an error in {call}[: {reason}]",
         samples=[
@@ -29,9 +35,10 @@ SIGNATURES = (
     ),
     Signature(
         id="mpi.mpich-error",
-        failure=types.FATAL_ERROR,
-        trigger="Fatal error in P?MPI_",
-        pattern=rf"Fatal error in P?(?P<call>MPI_\w+)\b(?!{_PEER_IS_GONE})(?:: (?P<reason>[\w ]{{1,60}}),)?",
+        table=_by_error_class,
+        trigger="Fatal error in (?:P?MPI|internal)_",
+        pattern=rf"Fatal error in P?(?P<call>(?:MPI|internal)_(?!Init)\w+)\b(?!{_PEER_IS_GONE})(?:: (?P<reason>[\w "
+        rf"]{{1,60}}),)?",
         says="stopped on an error in {call}[: {reason}]",
         samples=[
             Sample(
@@ -63,8 +70,8 @@ SIGNATURES = (
         failure=types.LOST_PEER,
         role=Role.ECHO,
         confidence=Confidence.LIKELY,
-        trigger="Fatal error in P?MPI_",
-        pattern=rf"Fatal error in P?(?P<call>MPI_\w+)\b(?={_PEER_IS_GONE})",
+        trigger="Fatal error in (?:P?MPI|internal)_",
+        pattern=rf"Fatal error in P?(?P<call>(?:MPI|internal)_(?!Init)\w+)\b(?={_PEER_IS_GONE})",
         says="lost another rank during {call}",
         samples=[
             Sample(
@@ -96,8 +103,8 @@ SIGNATURES = (
         id="mpi.open-mpi-abort",
         failure=types.ABORT_CALL,
         role=Role.WAY_OUT,
-        trigger="MPI_ABORT was invoked",
-        pattern=r"MPI_ABORT was invoked on rank (?P<tasks>\d+)(?:[\s\S]{0,120}?[Ee]rrorcode:? (?P<code>-?\d+))?",
+        trigger="MPI_ABORT (?:was )?invoked",
+        pattern=r"MPI_ABORT (?:was )?invoked on rank (?P<tasks>\d+)(?:[\s\S]{0,120}?[Ee]rrorcode:? (?P<code>-?\d+))?",
         says="called MPI_Abort[ with code {code}]",
         samples=[
             Sample(

@@ -16,6 +16,8 @@ SYSTEM = System(
     launchers="srun|slurm_script",
     controllers=frozenset({"slurmctld", "slurmdbd", "sacct"}),
     per_job_daemons=frozenset({"slurmstepd", "srun"}),
+    standard_text=r"srun: (?:Job step aborted|Terminating|Force Terminated|launch/slurm|forcing job|error: Timed "
+    r"out waiting)",
     folders=r"slurm(?:ctld|d|dbd)?(?:-llnl|-wlm)?|munge",
     log_names=r"slurm(?:ctl)?d(?:\.log)?",
     job_advice={

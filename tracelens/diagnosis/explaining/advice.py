@@ -14,6 +14,7 @@ from tracelens.parsers.templates import fill
 
 def unknowns(incident: Incident, surroundings: Surroundings, remarks: Sequence[Remark]) -> Iterator[str | None]:
     yield from (remark.unknown for remark in remarks)
+    yield verdict_of(incident.lead).unknown
     is_explained = surroundings.signal_chain or incident.root.is_confirmed
     if not (incident.type.is_sent and is_explained):
         yield fill(incident.type.unknown, titles.values_of(incident))
@@ -51,6 +52,9 @@ def _own_advice(incident: Incident, values: dict[str, object], is_last_resort: b
     """The most specific there is: a signature's, the scheduler's, or that of the failure's type."""
     catalog = incident.lead.row.stream.catalog
     templates = [verdict_of(seen).advice for seen in (incident.lead, *incident.root.observations[:50])]
+    # Last words have no advice of their own, but the way out after them may have.
+    if not incident.lead.signature.id:
+        templates += (verdict_of(effect.lead).advice for effect in incident.root.effects)
     templates += (
         catalog.system_of(seen.signature).job_advice.get(incident.type) for seen in incident.observations[:50]
     )

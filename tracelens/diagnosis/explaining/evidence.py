@@ -44,6 +44,12 @@ def _line(seen: Observation, why: str, is_obvious: bool = False) -> Evidence:
     return frame_evidence(stack, stack.top or 0, why, is_obvious)
 
 
+def _part_of(root: Failure) -> str:
+    if root.role is not Role.REASON:
+        return "No line gives a reason."
+    return "This is the reason." if root.lead.signature.id else "These are its last words."
+
+
 class _Collector:
     """Leaves out what has been said."""
 
@@ -75,8 +81,7 @@ class _Collector:
         """Its own lines and their details, then its stack, then what others say of it."""
         root, lead = self._incident.root, self._incident.lead
         if not lead.stack or lead.stack.title_line:
-            is_reason = root.role is Role.REASON
-            self.add(lead, lead.match.explanation, "This is the reason." if is_reason else "No line gives a reason.")
+            self.add(lead, lead.match.explanation, _part_of(root))
         for detail in sorted(context, key=lambda each: each.seen.line):
             if not detail.seen.stack:
                 self.add_context(detail)
@@ -145,7 +150,7 @@ def gather_evidence(
     collector = _Collector(incident, remarks)
     lead_up, details, recoveries, elsewhere = [], [], [], []
     for context in surroundings.context:
-        if context.rule.outcome is Outcome.CONFIRMS:
+        if context.rule.outcome is Outcome.CONFIRMS or context.rule.afterword:
             lead_up.append(context)
         elif _is_later(context, incident):
             recoveries.append(context)

@@ -83,7 +83,7 @@ def explain_group(group: Group, surroundings: Surroundings, entities: Entities) 
         title=titles.title_of_group(group, speaker, surroundings, remarks, count=count, hosts=hosts, jobs=jobs),
         confidence=_confidence(speaker, surroundings, count),
         blame=shown_type.blame if group.loop_type else speaker.blame,
-        signature=speaker.lead.signature.id,
+        signature=speaker.lead.signature.id or None,
         place=_place(speaker, evidence),
         evidence=tuple(evidence),
         effects=tuple(_effects(group, entities)),

@@ -21,7 +21,8 @@ _NO_REASON = {Role.WAY_OUT: "; no line says why", Role.ECHO: "; that echoes a fa
 def values_of(incident: Incident) -> dict[str, object]:
     """For templates: the lead's own, and what the other lines add."""
     values: dict[str, object] = {}
-    for seen in (*(context.seen for context in incident.root.context), *reversed(incident.root.observations[:50])):
+    details = (context.seen for context in incident.root.context if not context.rule.afterword)
+    for seen in (*details, *reversed(incident.root.observations[:50])):
         values |= seen.match.values
     values |= wording.values_of(incident.lead)
     known = {"host": fold_hosts(incident.hosts) or None, "job": incident.job, "pid": incident.pid}
@@ -74,6 +75,11 @@ def what_happened(incident: Incident, remarks: Sequence[Remark] = ()) -> str:
 
 
 def _afterword(incident: Incident, surroundings: Surroundings) -> str:
+    added = (fill(each.rule.afterword, each.seen.match.values) for each in incident.root.context)
+    return _about_its_role(incident, surroundings) + next(filter(None, added), "")
+
+
+def _about_its_role(incident: Incident, surroundings: Surroundings) -> str:
     """A way out or an echo is the finding only where no reason is found, and then says so."""
     root = incident.root
     if root.role is Role.REASON or root.is_confirmed:

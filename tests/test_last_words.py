@@ -1,0 +1,129 @@
+"""What a program that no signature knows said about its failure."""
+
+import pytest
+from helpers import pick
+from logs import slurm
+
+EXIT_1 = "srun: error: n1: task 0: Exited with exit code 1\n"
+ABORT = "MPI_ABORT was invoked on rank 0 in communicator MPI_COMM_WORLD\nwith errorcode 1.\n"
+TIME_LIMIT = "slurmstepd: error: *** JOB 7 ON n1 CANCELLED AT 2024-01-02T04:00:00 DUE TO TIME LIMIT ***\n"
+PROGRESS = "".join(f"cycle {number} of the run\n" for number in range(100))
+
+
+@pytest.fixture
+def output(listing):
+    return lambda text, **others: listing("findings", {"slurm-7.out": text, **others})
+
+
+@pytest.mark.parametrize(
+    ("said", "quoted"),
+    [
+        ("ERROR: the cell is smaller than the cutoff\n", "ERROR: the cell is smaller than the cutoff"),
+        ("mesher: cannot read grid 4\n", "mesher: cannot read grid 4"),
+        ("[E::load_index] bad magic in ref.idx\n", "[E::load_index] bad magic in ref.idx"),
+        ("Fatal error:\nThe box has no volume.\nSee the manual.\n", "Fatal error: The box has no volume."),
+        (" %%%%%%\n Error in routine solve (3):\n  matrix is singular\n %%%%%%\n", "solve (3): matrix is singular"),
+        ("p0 setup : ERROR\np0   too few bands.\n", "ERROR too few bands."),
+        ("ERROR: no basis for Xe\nERROR: setup gave up\nrun failed\n", "ERROR: no basis for Xe"),
+        ("Error in fit(x) : object 'y' not found\nExecution halted\n", "object 'y' not found"),
+        ("step 3 of 9\rERROR: lost 4 atoms\n", "ERROR: lost 4 atoms"),
+    ],
+)
+@pytest.mark.parametrize("way_out", [EXIT_1, ABORT])
+def test_the_complaint_before_a_way_out_is_quoted(output, said, quoted, way_out):
+    (finding,) = output(PROGRESS + said + way_out)
+    assert f'{quoted}"' in finding["title"]
+    assert (finding["confidence"], finding["job"], finding["signature"]) == ("likely", "7", None)
+    assert finding["evidence"][0]["line"] > 100
+
+
+@pytest.mark.parametrize(
+    ("said", "kind"),
+    [
+        ("writer: out.h5: No space left on device", "storage-fault"),
+        ("Error: cannot allocate vector of size 9.1 Gb", "out-of-memory"),
+        ("run.sh: line 4: solver: command not found", "launch-failure"),
+        ("FATAL: no such species", "fatal-error"),
+    ],
+)
+def test_some_words_give_the_kind(output, said, kind):
+    assert pick(output(f"{said}\n{EXIT_1}"), "kind") == [kind]
+
+
+@pytest.mark.parametrize(
+    "harmless",
+    [
+        "WARNING: cannot open the cache",
+        "rms error = 1.2e-05",
+        "0 errors, 3 warnings",
+        "connect failed, will retry",
+        "mem.c:20 LIB DEBUG no huge pages: Cannot allocate memory",
+        '+ echo "ERROR: no input"',
+    ],
+)
+def test_what_only_sounds_like_a_complaint_is_not_one(output, harmless):
+    assert output(f"{PROGRESS}{harmless}\n") == []
+    (finding,) = output(f"{PROGRESS}{harmless}\nwrote step 9\n{EXIT_1}")
+    assert 'no line says why, and its output ends with "wrote step 9"' in finding["title"]
+
+
+def test_an_error_that_the_program_survived_before_is_not_the_reason(output):
+    (finding,) = output(f"ERROR: probe 1 timed out\n{PROGRESS}ERROR: probe 2 timed out\nsaving\n{EXIT_1}")
+    assert "last words" not in finding["title"]
+
+
+def test_an_error_that_good_runs_print_too_is_not_the_reason(output):
+    noise = "ERROR: ld.so: object 'hook.so' has no version\n"
+    assert "hook.so" in output(f"{noise}saving\n{EXIT_1}")[0]["title"]
+    (finding,) = output(f"{noise}saving\n{EXIT_1}", **{"slurm-8.out": noise + PROGRESS})
+    assert "hook.so" not in finding["title"]
+
+
+def test_the_controller_shows_the_failure_and_the_output_its_reason(output):
+    controller = slurm("03:00:00 _job_complete: JobId=7 WEXITSTATUS 2", "03:00:00 _job_complete: JobId=7 done")
+    (finding,) = output("reading\nalign: index is missing\n", **{"head/slurmctld.log": controller})
+    assert 'failed with exit code 2; its last words: "align: index is missing"' in finding["title"]
+    assert finding["time"].startswith("2024-01-02T03:00:00")
+
+
+def test_an_output_that_ends_on_an_error_may_have_failed(output):
+    (finding,) = output(f"{PROGRESS}ERROR: no basis for Xe\n")
+    assert finding["confidence"] == "possible"
+    assert "may have failed" in finding["title"]
+    assert output(f"ERROR: no basis for Xe\n{PROGRESS}") == []
+    assert output("ERROR: no basis for Xe\nRun completed\n") == []
+
+
+def test_a_known_reason_is_not_replaced_by_words(output):
+    (finding,) = output(f"ERROR: probe 1 timed out\n{PROGRESS}{TIME_LIMIT}")
+    assert (finding["kind"], finding["confidence"]) == ("limit-exceeded", "certain")
+
+
+def test_an_error_just_before_a_fault_is_named_and_makes_it_less_sure(output):
+    fault = "srun: error: n1: task 0: Segmentation fault (core dumped)\n"
+    (finding,) = output(f"{PROGRESS}ERROR: grid.bin is short\n{fault}")
+    assert (finding["kind"], finding["confidence"]) == ("crash", "likely")
+    assert 'just before, it printed "ERROR: grid.bin is short"' in finding["title"]
+
+
+def test_a_report_is_about_its_paste_and_not_its_title(listing):
+    report = (
+        "Fatal runtime error\n\nHi, I ran my usual input and it stopped at once.\n\nERROR: no basis for Xe\n\nThanks!\n"
+    )
+    (finding,) = listing("findings", {"ticket.txt": report})
+    assert '"ERROR: no basis for Xe"' in finding["title"]
+
+
+def test_a_script_that_prints_an_error_is_no_output(listing):
+    assert listing("findings", {"run.sh": "ERROR: no basis for Xe\n", "slurm-7.out": PROGRESS}) == []
+
+
+def test_a_daemons_last_error_is_the_reason_for_its_exit(listing):
+    files = {
+        "n1/slurmd.log": slurm("02:00:00 error: old trouble", "03:00:00 error: the widget table is locked"),
+        "n1/messages": "2024-01-02T03:00:00+00:00 n1 systemd[1]: slurmd.service: Main process exited, code=exited, "
+        "status=1/FAILURE\n",
+    }
+    (finding,) = listing("findings", files)
+    assert "the widget table is locked" in finding["title"]
+    assert finding["blame"] == "system"

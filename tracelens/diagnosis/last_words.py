@@ -1,0 +1,202 @@
+"""Where no signature knows why a job or daemon failed, quotes what it said."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from tracelens.bundle.files import BundleFile
+from tracelens.diagnosis.entities import Entities
+from tracelens.diagnosis.failures import Context, Failure
+from tracelens.diagnosis.observations import Observation, instant_of, job_of_output
+from tracelens.diagnosis.passages import Passage, Passages
+from tracelens.parsers.failures import quoting
+from tracelens.parsers.failures.rules import ContextRule
+from tracelens.parsers.failures.vocabulary import Confidence, Entity, Role, Verdict
+from tracelens.parsers.labels import rank_in_label
+from tracelens.parsers.last_words.choosing import Quotation, goes_on, last_words, shape_of
+from tracelens.parsers.last_words.forms import Strength
+from tracelens.parsers.signatures import Match
+from tracelens.parsers.text import shortened
+
+# The least score of a complaint. A line that its writer marks as an error has 3, and one with "failed" in it 2.
+_AFTER_A_FAILURE = 1.6
+_MARKED = 2.9
+_MARKED_ANYWHERE = 2.0
+# So many lines of its own after a complaint show that a program went on.
+_WENT_ON = 8
+_JUST_BEFORE = 10
+_GOOD_RUNS_READ = 20
+
+
+def _failures_below(failure: Failure) -> Iterator[Failure]:
+    yield failure
+    for effect in failure.effects:
+        yield from _failures_below(effect)
+
+
+def _explains_its_files(failure: Failure) -> bool:
+    is_a_sure_reason = failure.role is Role.REASON and failure.confidence is not Confidence.POSSIBLE
+    return failure.type.entity is Entity.NODE or (is_a_sure_reason and not failure.type.is_sent)
+
+
+class LastWords:
+    def __init__(self, failures: Sequence[Failure], entities: Entities) -> None:
+        self._entities, self._corpus = entities, entities.corpus
+        self._passages = Passages(entities.corpus, entities.observations)
+        self._roots = [failure for failure in failures if failure.cause is None]
+        self._lines_by_file: dict[BundleFile, list[Observation]] = defaultdict(list)
+        self._explained: set[BundleFile] = set()
+        self._failed_jobs = {job for failure in failures for job in failure.subject.jobs}
+        for failure in failures:
+            for seen in failure.observations:
+                self._lines_by_file[seen.row.stream.file].append(seen)
+            if _explains_its_files(failure):
+                self._explained.update(failure.subject.lines)
+
+    def for_known_failures(self) -> list[Failure]:
+        """Each new failure is the cause of a way out or an echo that had none."""
+        found: dict[object, Failure] = {}
+        for root in self._roots:
+            if root.role is Role.REASON:
+                self._note_what_it_said_before(root)
+            elif root.type.entity is not Entity.NODE and (words := self._words_for(root)):
+                failure = found.setdefault(words.row, Failure.of([words], self._entities.subject_of(words)))
+                root.cause, root.rule = failure, quoting.WAY_OUT_RULE
+                failure.effects.append(root)
+                self._explained.update(failure.subject.lines)
+        return list(found.values())
+
+    def _passages_of(self, root: Failure) -> Iterator[Passage]:
+        lines = [seen for failure in _failures_below(root) for seen in failure.observations]
+        first_in_file: dict[BundleFile, Observation] = {}
+        for seen in sorted(lines, key=lambda seen: seen.line):
+            if seen.is_text:
+                first_in_file.setdefault(seen.row.stream.file, seen)
+        yield from (self._passages.around(file, seen.line) for file, seen in first_in_file.items())
+        for job in root.subject.jobs:
+            outputs = self._passages.outputs.get(job, ())
+            yield from (self._passages.around(file, None) for file in outputs if file not in first_in_file)
+        if not root.subject.jobs and root.is_a_daemons:
+            yield from self._passages.of_daemon(root.subject)
+
+    def _words_for(self, root: Failure) -> Observation | None:
+        # A signal from outside needs no words, so only a marked error just before it counts.
+        least = _MARKED if root.type.is_sent else _AFTER_A_FAILURE
+        passages = [passage for passage in self._passages_of(root) if passage.lines]
+        choices = [
+            (quotation, passage)
+            for passage in passages
+            if (quotation := last_words(passage.lines, passage.end, least, self._in_good_runs, passage.is_report))
+        ]
+        if choices:
+            quotation, passage = max(choices, key=lambda choice: choice[0].strength)
+            return self._observation(passage, quotation, quoting.verdict_on_words(quotation, root.type), root)
+        for passage in (passage for passage in passages if job_of_output(passage.rows[0].stream)):
+            own = [at for at in range(passage.end) if not passage.lines[at].is_taken]
+            if own:
+                last = Quotation(own[-1], own[-1], shortened(passage.lines[own[-1]].text.strip(), 120), Strength.ENDING)
+                self._add_context(root, passage, last, quoting.END_OF_OUTPUT, quoting.END_OF_OUTPUT_RULE)
+                break
+        return None
+
+    def _note_what_it_said_before(self, root: Failure) -> None:
+        """A fault often comes of carrying on after an error."""
+        first = min(root.observations, key=lambda seen: seen.line)
+        if root.type.needs_stack and first.is_text:
+            passage = self._passages.just_above(first.row.stream.file, first.line, _JUST_BEFORE)
+            quotation = last_words(passage.lines, passage.end, _MARKED, self._in_good_runs)
+            if quotation and quotation.strength >= Strength.ERROR:
+                self._add_context(root, passage, quotation, quoting.SAID_BEFORE, quoting.SAID_BEFORE_RULE)
+
+    def _add_context(
+        self, root: Failure, passage: Passage, quotation: Quotation, verdict: Verdict, rule: ContextRule
+    ) -> None:
+        root.context.append(Context(self._observation(passage, quotation, verdict, root), rule))
+
+    def for_unknown_ends(self) -> list[Failure]:
+        """Of the outputs that end on a complaint, and the reports that quote one, with no reason known."""
+        unexplained = (file for file in self._passages.texts if file not in self._explained)
+        observations = list(filter(None, map(self._words_at_the_end, unexplained)))
+        if not observations and not self._explained and not self._roots:
+            observations += self._error_that_ends_a_pasted_log()
+        return [Failure.of([seen], self._entities.subject_of(seen)) for seen in observations]
+
+    def _words_at_the_end(self, file: BundleFile) -> Observation | None:
+        stop = min((seen.line for seen in self._lines_by_file.get(file, ())), default=None)
+        passage = self._passages.around(file, stop) if self._passages.may_complain(file) else None
+        if passage is None or not passage.lines:
+            return None
+        if passage.is_report and stop is None:
+            # Its first paste is what the report is about.
+            quotation = last_words(passage.lines, len(passage.lines) + 1000, _MARKED_ANYWHERE, is_report=True)
+        else:
+            own = passage.lines[: passage.end]
+            quotation = last_words(own, len(own), _MARKED, self._in_good_runs)
+            if quotation and goes_on(own, quotation, _WENT_ON):
+                return None
+        if quotation is None:
+            return None
+        return self._observation(passage, quotation, quoting.verdict_on_words(quotation, None), None)
+
+    def _error_that_ends_a_pasted_log(self) -> Iterator[Observation]:
+        """One who opens a few lines of a log means those lines."""
+        for passage in self._passages.pasted_logs():
+            quotation = last_words(passage.lines, passage.end, _MARKED, is_report=True)
+            if quotation and not goes_on(passage.lines, quotation, _WENT_ON) and self._is_meant(passage, quotation):
+                verdict = quoting.verdict_on_words(quotation, None, is_daemon=True)
+                yield self._observation(passage, quotation, verdict, None)
+                return
+
+    def _is_meant(self, passage: Passage, quotation: Quotation) -> bool:
+        """A system log is full of the errors of programs that have nothing to do with jobs."""
+        stream, row = passage.rows[quotation.first]
+        daemon = stream.writer(row)[1]
+        return daemon in (None, passage.daemon) or self._corpus.catalog.system_of_daemon(daemon or "") is not None
+
+    @cached_property
+    def _shapes_in_good_runs(self) -> frozenset[str]:
+        outputs = (files for job, files in self._passages.outputs.items() if job not in self._failed_jobs)
+        shapes: set[str] = set()
+        for _, files in zip(range(_GOOD_RUNS_READ), outputs, strict=False):
+            for passage in (self._passages.around(file, None) for file in files):
+                quotation = last_words(passage.lines, passage.end, _MARKED)
+                # An output that ends on a complaint may be of a job whose failure no log here records.
+                if quotation is None or goes_on(passage.lines, quotation, _WENT_ON):
+                    shapes.update(shape_of(line.text) for line in passage.lines)
+        return frozenset(shapes)
+
+    def _in_good_runs(self) -> frozenset[str]:
+        return self._shapes_in_good_runs
+
+    def _observation(
+        self, passage: Passage, quotation: Quotation, verdict: Verdict, root: Failure | None
+    ) -> Observation:
+        row = passage.rows[quotation.first]
+        stream, event = row.stream, row.stream.event(row.number)
+        quoted = passage.lines[quotation.first : quotation.last + 1]
+        job = job_of_output(stream) or self._corpus.catalog.job_names.of_script(quoted[0].text)
+        is_text = passage.daemon is None
+        host = None if job else stream.writer(row.number)[0]
+        match = Match(
+            quoting.LAST_WORDS,
+            lines="\n".join(line.text for line in quoted),
+            exit_code=root.lead.match.exit_code if root and not root.lead.signal else None,
+            values={"reason": quotation.text},
+        )
+        return Observation(
+            match=match,
+            verdict=verdict,
+            row=row,
+            line=quoted[0].number,
+            last_line=quoted[-1].number,
+            time=event.time if event else None,
+            instant=instant_of(row),
+            is_text=is_text,
+            daemon=passage.daemon,
+            host=host,
+            failed_host=host,
+            pid=event.pid if event and not is_text else None,
+            program=passage.daemon,
+            jobs=(job,) if job else root.lead.jobs if root else self._entities.jobs_of_text(stream.file),
+            rank=rank_in_label(stream.text(row.number)) if is_text else None,
+        )

@@ -1,0 +1,159 @@
+"""The stretches of a job's output, a report or a daemon's log in which last words are looked for."""
+
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from tracelens.bundle.files import BundleFile
+from tracelens.diagnosis.entities import COMMAND_LENGTH, Subject
+from tracelens.diagnosis.observations import Observation, is_output, job_of_output
+from tracelens.diagnosis.relations import agree
+from tracelens.hostlists import short_host
+from tracelens.index.stream import Row, Stream
+from tracelens.parsers.labels import without_rank_label
+from tracelens.parsers.last_words.choosing import TextLine
+from tracelens.parsers.last_words.forms import ANY_SIGN, LONGEST_LINE
+from tracelens.parsers.records import Level
+from tracelens.parsers.recover.lines import is_prose
+from tracelens.parsers.stamps import MINUTE, SECOND, Dating
+from tracelens.parsers.text import decode
+from tracelens.timeline.corpus import Corpus
+from tracelens.timeline.merge import rows_between
+
+_ROWS_ABOVE = 400
+# Standard output and standard error are not written in order.
+_ROWS_BELOW = 40
+_LONGEST_REPORT = 3000
+_LONGEST_PASTED_LOG = 300
+_TAIL_BYTES = 16 << 10
+_NO_OUTPUT = re.compile(
+    r"\.(?:[chfF]|[ch]pp|cc|cxx|[fF]9[05]|py|pl|rb|js|R|jl|java|go|rs|c?sh|bash|sbatch|conf|cfg|ini|toml|ya?ml|json|xml|"
+    r"csv|tsv|rst|patch|diff|in|inp)$|(?:^|/)(?:README|LICENSE|CHANGE|NEWS|Makefile)[^/]*$"
+)
+_REPORT_NAME = re.compile(r"\.(?:md|html?|eml|mbox)$")
+_FIRST_PERSON = re.compile(r"\b(?:I|I'm|I've|[Mm]y|[Tt]hanks?|[Hh]ello|Hi|Dear)\b[ ,!]|^```")
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    rows: Sequence[Row]
+    lines: Sequence[TextLine]  # one for each row
+    end: int  # the index at which the program gave up
+    is_report: bool = False  # a person wrote it, and pasted into it
+    daemon: str | None = None  # whose records these are
+
+
+class Passages:
+    def __init__(self, corpus: Corpus, observations: Iterable[Observation]) -> None:
+        self._corpus = corpus
+        self.texts: dict[BundleFile, list[Stream]] = defaultdict(list)
+        self.outputs: dict[str, dict[BundleFile, None]] = defaultdict(dict)
+        for stream in corpus.streams:
+            if is_output(stream) and not stream.file.is_reference and not _NO_OUTPUT.search(stream.file.name):
+                self.texts[stream.file].append(stream)
+                if job := job_of_output(stream):
+                    self.outputs[job][stream.file] = None
+        self._read: dict[BundleFile, list[Observation]] = defaultdict(list)
+        for seen in observations:
+            if seen.stack or seen.verdict or seen.match.signal:
+                self._read[seen.row.stream.file].append(seen)
+        self._taken: dict[BundleFile, set[Row]] = {}
+
+    def _taken_rows(self, file: BundleFile) -> set[Row]:
+        if file not in self._taken:
+            rows = self._taken[file] = set()
+            for seen in self._read.get(file, ()):
+                stream, first = seen.row
+                last = seen.stack.last_row if seen.stack else first + seen.match.lines.count("\n")
+                # A flattened paste has the complaint in the same row as what a signature read.
+                if len(stream.text(first)) <= LONGEST_LINE:
+                    rows.update(Row(stream, row) for row in range(first, last + 1))
+                if seen.stack and seen.stack.title_line:
+                    below = range(last + 1, min(last + 5, len(stream)))
+                    rows.update(Row(stream, row) for row in below if stream.line(row) <= seen.stack.title_line)
+        return self._taken[file]
+
+    def _line(self, row: Row) -> TextLine:
+        stream, number = row
+        # A progress bar returns the carriage, and what stands after the last return is what a terminal shows.
+        text = without_rank_label(stream.message(number).partition("\n")[0].rpartition("\r")[2][:LONGEST_LINE])
+        is_taken = row in self._taken_rows(stream.file) or self._corpus.catalog.is_standard_text(text)
+        if stream.level(number) in (Level.ERROR, Level.FATAL) and not re.match(r"(?i)\W*(?:error|fatal)", text):
+            text = f"error: {text}"
+        return TextLine(stream.line(number), text, is_taken)
+
+    def _rows_near(self, file: BundleFile, line: int | None, above: int, below: int) -> tuple[list[Row], list[Row]]:
+        """Those above the line, and those from it on. With no line, the file's last ones."""
+        before, after = [], []
+        for stream in self.texts.get(file, ()):
+            at = len(stream) if line is None else bisect_left(range(len(stream)), line, key=stream.line)
+            before += [Row(stream, row) for row in range(max(at - above, 0), at)]
+            after += [Row(stream, row) for row in range(at, min(at + below, len(stream)))]
+        for rows in (before, after):
+            rows.sort(key=lambda row: row.stream.line(row.number))
+        return before[-above:], after[:below]
+
+    def _is_report(self, file: BundleFile) -> bool:
+        streams = self.texts.get(file, [])
+        if not streams or job_of_output(streams[0]) or sum(map(len, streams)) > _LONGEST_REPORT:
+            return False
+        if _REPORT_NAME.search(file.name):
+            return True
+        texts = (
+            stream.text(row)[:LONGEST_LINE] for stream in streams for row in {*range(len(stream))[:20], len(stream) - 1}
+        )
+        return any(_FIRST_PERSON.search(text) and (is_prose(text) or text.startswith("```")) for text in texts)
+
+    def around(self, file: BundleFile, line: int | None) -> Passage:
+        is_report = self._is_report(file)
+        reach = (_LONGEST_REPORT, _LONGEST_REPORT) if is_report else (_ROWS_ABOVE, _ROWS_BELOW)
+        before, after = self._rows_near(file, line, *reach)
+        rows = [*before, *after]
+        return Passage(rows, list(map(self._line, rows)), len(before), is_report)
+
+    def just_above(self, file: BundleFile, line: int, count: int) -> Passage:
+        rows, _ = self._rows_near(file, line, count, 0)
+        return Passage(rows, list(map(self._line, rows)), len(rows))
+
+    def may_complain(self, file: BundleFile) -> bool:
+        """A quick look at the end of an output, which spares reading the rows of most healthy ones."""
+        streams = self.texts[file]
+        if job_of_output(streams[0]) is None or len(streams) > 1:
+            return True
+        content = streams[0].content
+        with suppress(OSError):
+            return ANY_SIGN.search(decode(content.read(max(content.size - _TAIL_BYTES, 0), _TAIL_BYTES))) is not None
+        return False
+
+    def of_daemon(self, subject: Subject) -> Iterator[Passage]:
+        """What it logged in the minute before it ended, in each log that it writes."""
+        for stream in self._corpus.streams:
+            writers = {each for each in map(stream.complete_writer, stream.writers_in_use) if _is_it(each, subject)}
+            if not writers:
+                continue
+            if subject.first is not None and stream.has_dating(Dating.FULL):
+                numbers = rows_between(stream, subject.first - MINUTE, subject.first + SECOND)
+            else:
+                numbers = range(len(stream) if stream.file in subject.lines else 0)
+            rows = [Row(stream, row) for row in numbers[-10 * _ROWS_ABOVE :] if stream.writer(row) in writers]
+            if rows := rows[-_ROWS_ABOVE:]:
+                yield Passage(rows, list(map(self._line, rows)), len(rows), daemon=stream.writer(rows[-1].number)[1])
+
+    def pasted_logs(self) -> Iterator[Passage]:
+        """The logs of a bundle that is one short file."""
+        streams = self._corpus.streams
+        if len({stream.file for stream in streams}) == 1 and sum(map(len, streams)) <= _LONGEST_PASTED_LOG:
+            for stream in (stream for stream in streams if not is_output(stream)):
+                rows = [Row(stream, row) for row in range(len(stream))]
+                daemons = {stream.writer(row.number)[1] for row in rows}
+                daemon = daemons.pop() if len(daemons) == 1 else None
+                yield Passage(rows, list(map(self._line, rows)), len(rows), daemon=daemon)
+
+
+def _is_it(writer: tuple[str | None, str | None], subject: Subject) -> bool:
+    host, daemon = writer
+    hosts = {short_host(host)} if host else set()
+    return daemon is not None and daemon[:COMMAND_LENGTH] in subject.programs and agree(hosts, subject.hosts)
