@@ -38,7 +38,7 @@ def test_tables(capsys, samples, command, expected):
     ("words", "expected"),
     [
         (["events", "no/such/bundle"], "no/such/bundle: No such file or directory"),
-        (["events"], "BUNDLE"),
+        (["report", "."], "-o"),
         (["events", ".", "--since", "soon"], "--since: 'soon'"),
         (["events", ".", "--grep", "("], "'(' is not a regular expression"),
         (["events", ".", "--host", "n[1-"], "--host: 'n[1-'"),

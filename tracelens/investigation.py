@@ -4,6 +4,7 @@ import copy
 import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from os import PathLike
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from tracelens.bundle.collected import with_manifests
 from tracelens.bundle.files import BundleFile, bundle_name, check_paths, is_pipe, list_files
 from tracelens.bundle.following import Follower
 from tracelens.bundle.layouts import with_layouts
+from tracelens.bundle.local import LocalLogs
 from tracelens.bundle.pacing import pause_after
 from tracelens.bundle.unpacking import Unpacker
 from tracelens.diagnosis.analysis import Analysis
@@ -54,7 +56,11 @@ class Investigation:
     """An open bundle. Raises TracelensError for a wrong option, or a bundle of which nothing can be read."""
 
     def __init__(
-        self, paths: Sequence[str | PathLike[str]], options: Options | None = None, report: Reporter | None = None
+        self,
+        paths: Sequence[str | PathLike[str]],
+        options: Options | None = None,
+        report: Reporter | None = None,
+        local: LocalLogs | None = None,  # in place of paths
     ) -> None:
         self.paths = [Path(path) for path in paths]
         self.options = options = options or Options()
@@ -66,7 +72,9 @@ class Investigation:
         self._catalog = Catalog(self._config.systems)
         self.sources = SourceLookup(self.paths, options)
         self._binaries = Binaries(options.binary_folders, options.debuginfod)
-        self._follower = Follower(self.paths) if options.follow else None
+        self._listing = local.files if local else partial(list_files, self.paths)
+        self._local_warnings = local.warnings if local else []
+        self._follower = Follower(self.paths, self._listing) if options.follow else None
         self._followed = FollowedStreams() if options.follow else None
         self._notes, self._positions = NoteStore("notes"), NoteStore("positions")
         self._read()
@@ -87,7 +95,7 @@ class Investigation:
         if self._follower:
             return self._follower.files(tell)
         unpacker = Unpacker(tell)
-        for file in (inner for outer in list_files(self.paths) for inner in unpacker.unpack(outer)):
+        for file in (inner for outer in self._listing() for inner in unpacker.unpack(outer)):
             files.append(file)
             tell()
         return files
@@ -143,7 +151,7 @@ class Investigation:
     def warnings(self) -> list[str]:
         of_files = (f"{loaded.file.name}: {loaded.warning}" for loaded in self.corpus.files if loaded.warning)
         others = [*self._binaries.problems, *self._notes.problems, *(self._follower.problems if self._follower else ())]
-        return [*of_files, *others, *filter(None, [self.sources.problem])]
+        return [*self._local_warnings, *of_files, *others, *filter(None, [self.sources.problem])]
 
     @property
     def notebook(self) -> Notebook:

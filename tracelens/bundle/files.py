@@ -25,6 +25,7 @@ class BundleFile:
     binary: Content | None = None  # in place of content, where it is no text
     assumed: tuple[str, ...] = ()
     host: str | None = None  # where the collection that it is part of says so
+    job: str | None = None  # whose output it is, where the scheduler says so
     zone: str | None = None
     platform: Platform | None = None
     boot: int | None = None  # of its host, in microseconds by that host's clock
@@ -35,6 +36,8 @@ class BundleFile:
 
 
 def bundle_name(paths: Sequence[Path]) -> str:
+    if not paths:
+        return "this machine's logs"
     return " ".join("stdin" if path == STANDARD_INPUT else f"{path}{'/' * os.path.isdir(path)}" for path in paths)
 
 

@@ -56,10 +56,10 @@ def _state(file: BundleFile) -> tuple[object, ...]:
 
 
 class Follower:
-    def __init__(self, paths: Sequence[Path]) -> None:
+    def __init__(self, paths: Sequence[Path], listing: Callable[[], Iterator[BundleFile]]) -> None:
         if any(map(is_pipe, paths)):
             raise TracelensError("--follow: a pipe cannot be followed; send it to a file, and follow that")
-        self._paths, self._is_first = paths, True
+        self._paths, self._listing, self._is_first = paths, listing, True
         self._logs: list[_Log] = []
         self._unpacked: dict[tuple[object, ...], list[BundleFile]] = {}
         self._older_siblings = {_inode(file.content) for file in self._siblings()}
@@ -76,7 +76,7 @@ class Follower:
                         yield from (replace(file, name=shown) for file in list_files([path.parent / name]))
 
     def _look(self) -> tuple[list[BundleFile], list[BundleFile], object]:
-        files, siblings = list(list_files(self._paths)), list(self._siblings())
+        files, siblings = list(self._listing()), list(self._siblings())
         unlisted = [log.held.size() for log in self._logs if log.held and log.file.warning]
         return files, siblings, (list(map(_state, files + siblings)), unlisted)
 

@@ -71,8 +71,8 @@ def _positive(text: str) -> float:
 
 
 def usage_of(command: str | None) -> str:
-    words = {"collect": "-o DIR (-w NODESET | --job ID)", "report": "BUNDLE... -o FILE", None: "BUNDLE..."}
-    return " ".join(filter(None, ("tracelens", command, words.get(command, "BUNDLE... [--json]"), "[options]")))
+    words = {"collect": "-o DIR (-w NODESET | --job ID)", "report": "[BUNDLE...] -o FILE", None: "[BUNDLE...]"}
+    return " ".join(filter(None, ("tracelens", command, words.get(command, "[BUNDLE...] [--json]"), "[options]")))
 
 
 def build_parser(command: str | None) -> argparse.ArgumentParser:
@@ -93,10 +93,10 @@ def build_parser(command: str | None) -> argparse.ArgumentParser:
     else:
         parser.add_argument(
             "bundles",
-            nargs="+",
+            nargs="*",
             type=Path,
             metavar="BUNDLE",
-            help="a folder, a file, an archive, or - for standard input",
+            help="a folder, a file, an archive, or - for standard input; with none, this machine's own logs",
         )
         _add_own(parser.add_argument, command)
         _add_reading(parser)

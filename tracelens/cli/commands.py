@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tracelens.cli.json_lines import json_lines
 from tracelens.cli.listings import LISTINGS, followed
+from tracelens.cli.opening import open_investigation
 from tracelens.cli.output import complain, write_lines
 from tracelens.cli.progress_bar import ProgressBar
 from tracelens.cli.tables import table_lines
@@ -47,7 +48,7 @@ def print_listing(command: str, bundles: Sequence[Path], options: Options, as_js
     if command in ("info", "tree"):
         _refuse_to_follow(options, command)
     with closing(ProgressBar()) as bar:
-        investigation, told = Investigation(bundles, options, bar), set[str]()
+        investigation, told = open_investigation(bundles, options, bar), set[str]()
         listing = LISTINGS[command]
         batches = followed(command, investigation) if options.follow else [(investigation, listing(investigation))]
         for number, (investigation, items) in enumerate(batches):
@@ -66,7 +67,7 @@ def write_report(bundles: Sequence[Path], options: Options, path: Path, redact: 
     _refuse_to_follow(options, "a report")
     writing.format_of(path)
     with closing(ProgressBar()) as bar:
-        investigation = Investigation(bundles, options, bar)
+        investigation = open_investigation(bundles, options, bar)
         text = writing.report_text(investigation, investigation.timeline_view(), path, redact)
         _warn(investigation, set(), bar)
     if why := investigation.why_empty():

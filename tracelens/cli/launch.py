@@ -49,11 +49,11 @@ def _end_at_once(status: int) -> NoReturn:
 
 
 def _open(paths: Sequence[Path], options: Options, report: Reporter) -> "Investigation":
-    from tracelens.investigation import Investigation
+    from tracelens.cli.opening import open_investigation
 
     # Modules never die, and one look through their objects for dead ones takes 30 ms.
     gc.freeze()
-    return Investigation(paths, options, report)
+    return open_investigation(paths, options, report)
 
 
 def run_tui(paths: Sequence[Path], options: Options, mouse: bool) -> int:

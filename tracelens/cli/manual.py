@@ -34,6 +34,7 @@ def _lines() -> Iterator[str]:
     yield from (".SH SYNOPSIS", *(line for command in (None, *COMMANDS) for line in (_text(usage_of(command)), ".br")))
     yield from (".SH DESCRIPTION", _text(DESCRIPTION), ".PP")
     yield _text("A BUNDLE is a folder, a file, an archive, or - for standard input.")
+    yield _text("With none, this machine's own logs are read, and --job adds that job's output and records.")
     yield _text(f"In the terminal UI, ? lists the keys. {TIMES}")
     shared = {each.option_strings[-1] for each in options_of_command("info")}
     yield from (".SH OPTIONS", *_options(options_of_command("info")))

@@ -23,7 +23,7 @@ def new_manifest(request: Request) -> Manifest:
     job = find_job(request.job) if request.job else None
     since = (
         job.start - _AROUND_A_JOB
-        if job and not request.since
+        if job and job.start and not request.since
         else seconds_of(request.since or DEFAULT_SINCE, "--since", now)
     )
     until = min(job.end + _AROUND_A_JOB, int(now) + 1) if job and job.end else int(now) + 1
@@ -36,7 +36,7 @@ def new_manifest(request: Request) -> Manifest:
         here = socket.gethostname().partition(".")[0]
         others = checked_nodes([*job.nodes, *job.controllers])
         manifest.local_node = next((node for node in others if is_same_host(node, here)), here)
-        manifest.job_outputs = list(map(glob.escape, job.outputs))
+        manifest.job_outputs = [glob.escape(output.path) for output in job.outputs]
         manifest.nodes = {node: NodeRecord() for node in checked_nodes([*others, manifest.local_node])}
     return manifest
 

@@ -1,29 +1,44 @@
-"""Asks the scheduler on this machine where and when a job ran."""
+"""Asks the scheduler on this machine where and when a job ran, and where its output is."""
 
 import os
 import re
-import shutil
-import subprocess
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
-from tracelens.errors import TracelensError, cause_of
+from tracelens.collection.commands import Commands
+from tracelens.errors import TracelensError
 from tracelens.hostlists import expand_hosts
 
+NO_SCHEDULER = "no scheduler has its commands on the PATH"
 _SECONDS = 60
 _TIME_FORMATS = ("%Y-%m-%dT%H:%M:%S", "%a %b %d %H:%M:%S %Y", "%m/%d/%Y %H:%M:%S", "%Y-%m-%d %H:%M:%S")
-_Ask = Callable[..., str]
+# End is last, since a row is placed at its last time.
+_SACCT_COLUMNS = "JobID,JobName,User,Partition,NodeList,Timelimit,ReqMem,MaxRSS,Elapsed,State,ExitCode,Submit,Start,End"
+# Not the whole ad, which has the job's environment.
+_CONDOR_ATTRIBUTES = (
+    "ClusterId,ProcId,Owner,Cmd,JobStatus,QDate,JobStartDate,EnteredCurrentStatus,NumJobStarts,RemoteHost,"
+    "LastRemoteHost,ExitCode,ExitBySignal,ExitSignal,HoldReason,HoldReasonCode,RemoveReason,RequestMemory,MemoryUsage"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Output:
+    path: str
+    job: str | None = None  # the job or task that writes it, unless several may
+    is_guess: bool = False
 
 
 @dataclass(frozen=True, slots=True)
 class Job:
     nodes: list[str]
-    start: int
+    start: int | None  # None if it has never run
     end: int | None  # None while it runs
     controllers: tuple[str, ...] = ()
-    outputs: tuple[str, ...] = ()  # where its output is, or may be
+    outputs: tuple[Output, ...] = ()
+    folders: tuple[str, ...] = ()  # in which it ran
+    records: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # commands that print them, by a file name
 
 
 def _seconds(text: str) -> int | None:
@@ -36,107 +51,159 @@ def _seconds(text: str) -> int | None:
     return None
 
 
-def _job(
-    runs: Iterable[tuple[str, str, str]], controllers: Iterable[str] = (), outputs: Iterable[str] = ()
-) -> Job | None:
+def _job(runs: Iterable[tuple[str, str, str]], outputs: Iterable[Output] = ()) -> Job:
     """From the host list, start and end of each run of it: an array has many, and so has a job that was requeued."""
-    started = [(hosts, seconds, _seconds(end)) for hosts, start, end in runs if (seconds := _seconds(start))]
+    started = [
+        (hosts, seconds, _seconds(end))
+        for hosts, start, end in runs
+        if (seconds := _seconds(start)) and hosts not in ("", "(null)", "None assigned", "undefined")
+    ]
     try:
-        lists = (hosts for hosts, _, _ in started if hosts not in ("", "(null)", "None assigned", "undefined"))
-        nodes = [node for hosts in lists for node in expand_hosts(hosts)]
+        nodes = [node for hosts, _, _ in started for node in expand_hosts(hosts)]
     except ValueError as error:
         raise TracelensError(f"--job: the scheduler's list of nodes cannot be read: {error}") from error
-    if not nodes:
-        return None
     ends = [end for _, _, end in started]
-    end = None if None in ends else max(filter(None, ends))
-    return Job(nodes, min(start for _, start, _ in started), end, tuple(controllers), tuple(dict.fromkeys(outputs)))
+    end = None if None in ends else max(filter(None, ends), default=None)
+    files: dict[str, Output] = {}
+    for output in (each for each in outputs if each.path.startswith("/") and each.path != os.devnull):
+        is_shared = output.path in files and files[output.path].job != output.job
+        files[output.path] = replace(output, job=None) if is_shared else output
+    return Job(nodes, min((start for _, start, _ in started), default=None), end, outputs=tuple(files.values()))
 
 
-def _slurm(job: str, ask: _Ask) -> Job | None:
-    def value(key: str, text: str) -> str:
-        return next(iter(re.findall(rf"(?:^|\s){key}=(\S*)", text)), "")
-
-    current = ask("scontrol", "--oneliner", "show", "job", job).splitlines()
-    accounted = ask("sacct", "-j", job, "-X", "-D", "-n", "-P", "-o", "NodeList,Start,End,WorkDir").splitlines()
-    rows = [row for line in accounted if len(row := line.split("|", 3)) == 4]
-    runs = [(value("NodeList", line), value("StartTime", line), value("EndTime", line)) for line in current]
-    outputs = [value(key, line) for line in current for key in ("StdOut", "StdErr")]
-    outputs = [path for path in outputs if path] or [f"{row[3]}/slurm-{job}.out" for row in rows]
-    if found := _job([*runs, *((row[0], row[1], row[2]) for row in rows)]):
-        controllers = re.findall(
-            r"(?m)^(?:SlurmctldHost\S*|ControlMachine) *= *([\w.-]+)", ask("scontrol", "show", "config")
-        )
-        return Job(found.nodes, found.start, found.end, tuple(controllers), tuple(dict.fromkeys(outputs)))
-    return None
+def _slurm_value(key: str, record: str) -> str:
+    return next(iter(re.findall(rf"(?:^|\s){key}=(\S*)", record)), "")
 
 
-def _htcondor(job: str, ask: _Ask) -> Job | None:
-    current = ask("condor_q", job, "-af:t", "RemoteHost", "JobStartDate", "CompletionDate", "UserLog")
-    earlier = ask("condor_q", job, "-af:t", "LastRemoteHost", "JobStartDate", "EnteredCurrentStatus", "UserLog")
-    past = ask(
-        "condor_history",
-        job,
-        "-limit",
-        "1000",
-        "-af:t",
-        "LastRemoteHost",
-        "JobStartDate",
-        "EnteredCurrentStatus",
-        "UserLog",
-    )
-    rows = [row for line in f"{current}\n{earlier}\n{past}".splitlines() if len(row := line.split("\t")) == 4]
-    runs = ((row[0].rpartition("@")[2], row[1], row[2]) for row in rows if row[0] != "undefined")
-    return _job(runs, outputs=(row[3] for row in rows if row[3].startswith("/")))
+def _slurm_path(pattern: str, number: str, task: str, name: str, user: str) -> str:
+    """Fills in what sbatch's file name patterns stand for. `task` is written as in 120_3."""
+    array, _, index = task.partition("_")
+    values = {"j": number, "A": array, "a": index, "x": name, "u": user, "%": "%"}
+
+    def filled(found: re.Match[str]) -> str:
+        value = values.get(found[2]) or found[0]
+        return value.zfill(int(found[1] or 0)) if value.isdigit() else value
+
+    return re.sub(r"%(\d?)([A-Za-z%])", filled, pattern)
 
 
-def _pbs(job: str, ask: _Ask) -> Job | None:
+def _shown_outputs(record: str) -> Iterator[Output]:
+    number, array, index = (_slurm_value(key, record) for key in ("JobId", "ArrayJobId", "ArrayTaskId"))
+    if index and not index.isdigit():
+        return  # the tasks that still wait
+    task = f"{array}_{index}" if index else number
+    name, user = _slurm_value("JobName", record), _slurm_value("UserId", record).partition("(")[0]
+    for pattern in re.findall(r"(?m)^ +Std(?:Out|Err)=(.+)$", record):
+        yield Output(_slurm_path(pattern, number, task, name, user), task)
+
+
+def _accounted_outputs(job: str, commands: Commands) -> Iterator[Output]:
+    """Slurm keeps these from 24.05 on."""
+    columns = "JobIDRaw,JobID,JobName,User,WorkDir,StdOut,StdErr"
+    for line in commands.attempt("sacct", "-j", job, "-X", "-n", "-P", "-o", columns).splitlines():
+        if len(row := line.split("|")) == 7 and "[" not in row[1]:
+            for pattern in filter(None, row[5:]):
+                yield Output(os.path.join(row[4], _slurm_path(pattern, *row[:4])), row[1])
+
+
+def _slurm(job: str, commands: Commands) -> Job | None:
+    show = ("scontrol", "show", "job", job)
+    current = re.split(r"(?m)^(?=JobId=)", commands.ask(*show))[1:]
+    accounted = commands.ask("sacct", "-j", job, "-X", "-D", "-n", "-P", "-o", "NodeList,Start,End,WorkDir")
+    rows = [row for line in accounted.splitlines() if len(row := line.split("|", 3)) == 4]
+    if not current and not rows:
+        return None
+    runs = [(row[0], row[1], row[2]) for row in rows]
+    for record in current:
+        # Until a job is over, its EndTime is its time limit.
+        is_active = _slurm_value("JobState", record) in ("RUNNING", "SUSPENDED")
+        end = "" if is_active else _slurm_value("EndTime", record)
+        runs.append((_slurm_value("NodeList", record), _slurm_value("StartTime", record), end))
+    outputs = [output for record in current for output in _shown_outputs(record)]
+    if len(rows) > len(current):
+        outputs += _accounted_outputs(job, commands)
+    outputs = outputs or [Output(f"{row[3]}/slurm-{job}.out", is_guess=True) for row in rows]
+    folders = [row[3] for row in rows] + re.findall(r"(?m)^ +WorkDir=(.+)$", "".join(current))
+    records: dict[str, tuple[str, ...]] = {f"scontrol-show-job-{job}.txt": show}
+    if rows:
+        records[f"sacct-{job}.txt"] = ("sacct", "-j", job, "-D", "-P", "-o", _SACCT_COLUMNS)
+    settings = commands.attempt("scontrol", "show", "config")
+    controllers = re.findall(r"(?m)^(?:SlurmctldHost\S*|ControlMachine) *= *([\w.-]+)", settings)
+    return replace(_job(runs, outputs), controllers=tuple(controllers), folders=tuple(folders), records=records)
+
+
+def _htcondor(job: str, commands: Commands) -> Job | None:
+    def rows(command: tuple[str, ...], host: str, end: str) -> list[list[str]]:
+        columns = (host, "JobStartDate", end, "UserLog", "ClusterId", "ProcId", "Iwd", "Out", "Err")
+        lines = commands.ask(*command, "-af:t", *columns).splitlines()
+        return [row for line in lines if len(row := line.split("\t")) >= 4]
+
+    def outputs(row: list[str]) -> Iterator[Output]:
+        yield Output(row[3])
+        for path in (path for path in row[7:] if path != "undefined"):
+            yield Output(os.path.join(row[6], path), f"{row[4]}.{row[5]}")
+
+    # The history is read to its end unless the limit is reached.
+    queue, history = ("condor_q", job), ("condor_history", job, "-limit", "1" if "." in job else "1000")
+    current = rows(queue, "RemoteHost", "CompletionDate") + rows(queue, "LastRemoteHost", "EnteredCurrentStatus")
+    past = [] if current and "." in job else rows(history, "LastRemoteHost", "EnteredCurrentStatus")
+    if not current and not past:
+        return None
+    records: dict[str, tuple[str, ...]] = {}
+    if current:
+        records[f"condor_q-{job}.txt"] = (*queue, "-long", "-attributes", _CONDOR_ATTRIBUTES)
+        records[f"condor_q-hold-{job}.txt"] = (*queue, "-hold", "-wide")
+    if past:
+        records[f"condor_history-{job}.txt"] = (*history, "-long", "-attributes", _CONDOR_ATTRIBUTES)
+    runs = ((row[0].rpartition("@")[2], row[1], row[2]) for row in current + past)
+    return replace(_job(runs, (output for row in current + past for output in outputs(row))), records=records)
+
+
+def _pbs(job: str, commands: Commands) -> Job | None:
     # OpenPBS needs -x for a finished job; to Torque it means XML.
-    text = (ask("qstat", "-f", job) or ask("qstat", "-x", "-f", job)).replace("\n\t", "")
-    values = dict(re.findall(r"(?m)^ +(\S+) = (.*)$", text))
+    show = ("qstat", "-f", job) if commands.ask("qstat", "-f", job) else ("qstat", "-x", "-f", job)
+    values = dict(re.findall(r"(?m)^ +(\S+) = (.*)$", commands.ask(*show).replace("\n\t", "")))
+    if "job_state" not in values:
+        return None
     hosts = ",".join(dict.fromkeys(part.partition("/")[0] for part in values.get("exec_host", "").split("+")))
-    is_over = values.get("job_state") in ("C", "F")
-    end = values.get("comp_time") or values.get("obittime") or values.get("mtime", "") if is_over else ""
-    outputs = (values[key].partition(":")[2] for key in ("Output_Path", "Error_Path") if key in values)
-    servers = [values["server"].partition(":")[0]] if "server" in values else []
-    return _job([(hosts, values.get("stime") or values.get("start_time", ""), end)], servers, outputs)
+    end = ""
+    if values["job_state"] in ("C", "F"):
+        end = values.get("comp_time") or values.get("obittime") or values.get("mtime", "")
+    paths = (values[key].partition(":")[2] for key in ("Output_Path", "Error_Path") if key in values)
+    run = (hosts, values.get("stime") or values.get("start_time", ""), end)
+    return replace(
+        _job([run], (Output(path, job.partition(".")[0]) for path in paths)),
+        controllers=(values["server"].partition(":")[0],) if "server" in values else (),
+        records={f"qstat-f-{job}.txt": show},
+    )
 
 
-def _grid_engine(job: str, ask: _Ask) -> Job | None:
+def _grid_engine(job: str, commands: Commands) -> Job | None:
     number, _, task = job.partition(".")
-    records = re.split(r"(?m)^=+$", ask("qacct", "-j", number, *(("-t", task) if task else ())))
-    tables = (dict(re.findall(r"(?m)^(\w+) +(.*\S)", record)) for record in records)
-    return _job((table.get("hostname", ""), table.get("start_time", ""), table.get("end_time", "")) for table in tables)
+    account, show = ("qacct", "-j", number, *(("-t", task) if task else ())), ("qstat", "-j", number)
+    records = re.split(r"(?m)^=+$", commands.ask(*account))
+    tables = [table for record in records if (table := dict(re.findall(r"(?m)^(\w+) +(.*\S)", record)))]
+    current = dict(re.findall(r"(?m)^(\w+): +(.*\S)", commands.attempt(*show)))
+    if not tables and "job_number" not in current:
+        return None
+    runs = ((table.get("hostname", ""), table.get("start_time", ""), table.get("end_time", "")) for table in tables)
+    folder = current.get("cwd") or current.get("sge_o_home") or os.path.expanduser("~")
+    return replace(_job(runs), folders=(folder,), records={f"qacct-{job}.txt": account, f"qstat-j-{job}.txt": show})
+
+
+def ask_for_job(job: str, commands: Commands) -> Job | None:
+    """From the first scheduler that knows it. Raises TracelensError for a wrong id."""
+    if not re.fullmatch(r"[0-9][\w.+\[\]-]*", job):
+        raise TracelensError(f"--job: {job!r} is not a job id such as 120_3, 257.23 or 51431.server")
+    answers = (scheduler(job, commands) for scheduler in (_slurm, _htcondor, _pbs, _grid_engine))
+    return next(filter(None, answers), None)
 
 
 def find_job(job: str) -> Job:
-    """Raises TracelensError with all that the schedulers answered."""
-    if not re.fullmatch(r"[0-9][\w.+\[\]-]*", job):
-        raise TracelensError(f"--job: {job!r} is not a job id such as 120_3, 257.23 or 51431.server")
-    answers: dict[str, str] = {}
-
-    def ask(*words: str) -> str:
-        if not shutil.which(words[0]):
-            return ""
-        environment = os.environ | {"LC_ALL": "C", "SLURM_TIME_FORMAT": "standard"}
-        try:
-            done = subprocess.run(
-                words,
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                text=True,
-                errors="replace",
-                timeout=_SECONDS,
-                env=environment,
-            )
-        except (OSError, subprocess.TimeoutExpired) as error:
-            answers.setdefault(words[0], cause_of(error))
-            return ""
-        answers.setdefault(words[0], done.stderr.strip().partition("\n")[0] or "it has not run on any node")
-        return "" if done.returncode else done.stdout
-
-    for scheduler in (_slurm, _htcondor, _pbs, _grid_engine):
-        if found := scheduler(job, ask):
-            return found
-    told = "; ".join(f"{tool}: {answer}" for tool, answer in answers.items())
-    raise TracelensError(f"--job {job}: {told or 'no scheduler has its commands on the PATH'}; give -w and --since")
+    """One that has run. Raises TracelensError with all that the schedulers answered."""
+    commands = Commands(_SECONDS)
+    found = ask_for_job(job, commands)
+    if found and found.nodes:
+        return found
+    answers = (f"{tool}: {commands.problems.get(tool, 'it has not run on any node')}" for tool in commands.asked)
+    raise TracelensError(f"--job {job}: {'; '.join(answers) or NO_SCHEDULER}; give -w and --since")

@@ -34,7 +34,9 @@ slurm_logs() {
         offer found "$log"*
     done
     for controller in $(setting 'SlurmctldHost[][0-9]*'; setting ControlMachine); do
-        case ${controller%%.*} in "$host" | "$node") for log in $(setting SlurmctldLogFile); do offer found "$log"*; done ;; esac
+        case ${controller%%.*} in
+        "$host" | "$node") for log in $(setting SlurmctldLogFile; setting JobCompLoc); do offer found "$log"*; done ;;
+        esac
     done
     for folder in "$root"/var/log "$root"/var/log/slurm "$root"/var/log/slurm-llnl; do
         offer found "$folder"/slurmd.log* "$folder"/slurmctld.log* "$folder"/slurmdbd.log*
@@ -82,8 +84,7 @@ processes() {
         done
 }
 
-main() {
-    clock
+machine() {
     root=${TRACELENS_ROOT:-} host=$(uname -n)
     host=${host%%.*}
     say "platform $(uname -s) $(uname -m)"
@@ -96,6 +97,11 @@ main() {
     else
         say "boot $(sysctl -n kern.boottime 2>/dev/null | sed 's/[^0-9]*\([0-9]*\).*/\1/')"
     fi
+}
+
+main() {
+    clock
+    machine
     clock
     for tool in journalctl dmesg; do ! has $tool || say "tool $tool"; done
     [ -z "$program" ] || processes

@@ -66,7 +66,7 @@ class Observation:
 
 
 def job_of_output(stream: Stream) -> str | None:
-    return stream.catalog.job_names.of_output(stream.file.name)
+    return stream.file.job or stream.catalog.job_names.of_output(stream.file.name)
 
 
 def is_output(stream: Stream) -> bool:
