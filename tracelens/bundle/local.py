@@ -53,7 +53,9 @@ def _paths_in(place: Place) -> list[str]:
     if place.is_literal:
         return [place.path]
     if "*" in name:
-        return _entries(folder, name)
+        live = place.path.removesuffix("*")
+        # A folder may let a file be opened without being listed.
+        return [live] if os.path.isfile(live) and not os.access(folder, os.R_OK) else _entries(folder, name)
     return _entries(place.path, "*") if stat.S_ISDIR(os.stat(place.path).st_mode) else [place.path]
 
 

@@ -165,7 +165,7 @@ def find_local_logs(options: Options, report: Reporter) -> LocalLogs:
         warnings += [*_job_warnings(job_id, job, commands), *problems]
     warnings += survey.troubles
     if lacks_daemons:
-        absence = "" if any(_unreadable(found)) else f"{host} has no scheduler's log; "
+        absence = "" if any(_unreadable(found)) else "this machine has no scheduler's log; "
         warnings.append(absence + _collect_advice(job_id, job))
     logs = LocalLogs(places, since, printed)
     if not any(file.content and file.content.size for file in logs.files()):

@@ -33,9 +33,11 @@ slurm_logs() {
     for log in $(setting SlurmdLogFile | awk -v node="$node" -v host="$host" '{ gsub(/%n/, node); gsub(/%h/, host); print }'); do
         offer found "$log"*
     done
+    completions=
+    [ "$(setting JobCompType)" != jobcomp/filetxt ] || completions=$(setting JobCompLoc)
     for controller in $(setting 'SlurmctldHost[][0-9]*'; setting ControlMachine); do
         case ${controller%%.*} in
-        "$host" | "$node") for log in $(setting SlurmctldLogFile; setting JobCompLoc); do offer found "$log"*; done ;;
+        "$host" | "$node") for log in $(setting SlurmctldLogFile) $completions; do offer found "$log"*; done ;;
         esac
     done
     for folder in "$root"/var/log "$root"/var/log/slurm "$root"/var/log/slurm-llnl; do
