@@ -13,11 +13,14 @@ class Printout:
 
     opening: str
     fields: tuple[str, ...]
+    has_empty_lines: bool = False  # only the next printout ends it
 
     def values(self, above: str, below: str) -> dict[str, str]:
         """Of the printout that holds the first line of `below`. It ends at an empty line or at the next printout."""
-        above = re.split(r"\n[ \t\r]*\n", above)[-1]
-        text = above + re.split(r"\n[ \t\r]*\n", below, maxsplit=1)[0]
+        if not self.has_empty_lines:
+            above = re.split(r"\n[ \t\r]*\n", above)[-1]
+            below = re.split(r"\n[ \t\r]*\n", below, maxsplit=1)[0]
+        text = above + below
         line_end = len(above) + len(below.partition("\n")[0])
         starts = [match.start() for match in re.finditer(self.opening, text, re.M)]
         start = max((at for at in starts if at < line_end), default=None)

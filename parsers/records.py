@@ -70,6 +70,7 @@ class LogFormat:
     signature: re.Pattern[str] | None = None
     header: re.Pattern[str] = re.compile("")
     read: Callable[[Fields, str], Record] = plain_record
+    is_quoted: bool = False  # other lines quote its records after a colon, stamp and all
     loose: bool = False  # little more than a stamp, which a sentence could start with too
     stamps_move: bool = False  # the stamp has no fixed columns, so each line takes the slow path
     writer_key: WriterKey | None = None  # None: one host and one daemon per file

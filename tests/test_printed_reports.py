@@ -33,8 +33,8 @@ QACCT = "=====\nqname  all.q\nhostname  n{0}\njobnumber  8{0}\ntaskid  {1}\nend_
         ),
         ("JobId=81 JobName=sim\n   JobState=NODE_FAIL\n   NodeList=n[3-4]\n", ("node-lost", "81", None)),
         ("Job ID: 81\nCluster: c\nState: OUT_OF_MEMORY (exit code 0)\n", ("out-of-memory", "81", None)),
-        (HELD.format("Transfer input files failure: (errno 2) No such file", 13), ("job-failed", "81.2", None)),
-        ("  81.2   u1   1/2  03:04 Error from slot1@n3: Failed to execute 'sim'\n", ("job-failed", "81.2", None)),
+        (HELD.format("Transfer input files failure: (errno 2) No such file", 13), ("launch-failure", "81.2", None)),
+        ("  81.2   u1   1/2  03:04 Error from slot1@n3: Failed to execute 'sim'\n", ("launch-failure", "81.2", "n3")),
         (BANNER.format("", 11), ("crash", None, None)),
         (BANNER.format("=   PID 5 RUNNING AT u1@n3\n", 134), ("crash", None, "n3")),
         (

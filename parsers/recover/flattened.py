@@ -72,6 +72,7 @@ def _cuts_at_records(line: Line, catalog: Catalog, in_document: bool) -> _Starts
         for position, fits in _record_starts(text, catalog)
         if position == 0 or not _QUOTES_A_TIME.search(text, max(0, position - 9), position) or not line.fits
     ]
+    starts = [(position, fits) for position, fits in starts if not _is_quoted(text, position, fits)]
     if line.fits:
         # A syslog record may well quote another log's line.
         own = {fit.format.name for fit in line.fits}
@@ -87,6 +88,11 @@ def _cuts_at_records(line: Line, catalog: Catalog, in_document: bool) -> _Starts
         if _is_distinctive(text[position : position + _HEADER], fits)
         and not _QUOTES_A_TIME.search(text, max(0, position - 9), position)
     }
+
+
+def _is_quoted(text: str, position: int, fits: tuple[Fit, ...]) -> bool:
+    before = text[max(0, position - _HEADER) : position]
+    return all(fit.format.is_quoted for fit in fits) and before.rstrip().endswith(":")
 
 
 def _is_distinctive(text: str, fits: tuple[Fit, ...]) -> bool:

@@ -3,13 +3,13 @@
 from tracelens.parsers.failures import types
 from tracelens.parsers.failures.causes import node_daemon_rule
 from tracelens.parsers.system import System
-from tracelens.parsers.systems.gridengine import formats, jobs, timing
+from tracelens.parsers.systems.gridengine import formats, hosts, jobs, launch, timing
 
 SYSTEM = System(
     name="Grid Engine",
     formats=(formats.MESSAGES, formats.SHEPHERD_TRACE, formats.ACCOUNTING),
-    signatures=(*jobs.SIGNATURES, *timing.SIGNATURES),
-    cause_rules=(node_daemon_rule("gridengine.execd-died", "sge_execd"),),
+    signatures=(*jobs.SIGNATURES, *launch.SIGNATURES, *hosts.SIGNATURES, *timing.SIGNATURES),
+    cause_rules=(node_daemon_rule("gridengine.execd-died", "sge_execd"), *hosts.CAUSE_RULES),
     job_ids=formats.JOB_IDS,
     daemons=r"sge_\w+",
     controllers=frozenset({"sge_qmaster"}),

@@ -65,11 +65,12 @@ SHEPHERD_TRACE = LogFormat(
     stamps=(stamp_pattern(r"%m/%d/%Y %T \["),),
     header=lazy(r"\d{1,10}:(?P<pid>\d{1,9})\]:"),
     daemon="sge_shepherd",
+    is_quoted=True,
     samples={
         "07/04/2012 01:02:03 [0:900]: forked job with pid 901": {"pid": 900, "message": "forked job with pid 901"}
     },
 )
-ACCOUNTED = r"[^:\s]+:(?P<host>[^:\s]+):[^:\n]*:[^:\n]*:[^:\n]*:(?P<job>\d{1,12}):[^:\n]*:-?\d+:\d+:\d+:"
+ACCOUNTED = r"[^:\s]+:(?P<host>[^:\s]+):[^:\n]*:(?P<owner>[^:\n]*):(?P<job_name>[^:\n]*):(?P<job>\d{1,12}):[^:\n]*:-?\d+:\d+:\d+:"
 ACCOUNTING = LogFormat(
     name="gridengine",
     # The time is the job's end. Univa counts it in milliseconds.
@@ -89,15 +90,19 @@ ACCOUNTING = LogFormat(
 )
 # qacct -j, and the mail about a job's end.
 JOB_PRINTOUT = Printout(
-    r"^qname +\S|^Job(?:-array task)? \d[\d.]* \(.*\) (?:Aborted|Complete)",
+    r"^ *(?:qname +\S|Job(?:-array task)? \d[\d.]* (?:\(.*\) (?:Aborted|Complete|Set in error)|caused action))",
     (
-        r"^(?:jobnumber +|Job(?:-array task)? )(?P<job>\d+(?:\.\d+)?)",
-        r"^taskid +(?P<task>\d+)",
-        r"^(?:hostname| *Host +=) +(?P<host>[\w.-]+)",
-        r"^(?:end_time| *End Time +=) +(?P<when>.*)",
-        r"^(?:owner| *User +=) +(?P<owner>\S+)",
-        r"^jobname +(?P<job_name>\S+)",
+        r"^ *(?:jobnumber +|Job(?:-array task)? )(?P<job>\d+(?:\.\d+)?)",
+        r"^ *taskid +(?P<task>\d+)",
+        r"^ *(?:hostname|Host +=) +(?P<host>[\w.-]+)",
+        r"^ *(?:end_time|End Time +=) +(?P<when>.*)",
+        r"^ *(?:owner|User +=) +(?P<owner>\S+)",
+        r"^ *jobname +(?P<job_name>\S+)",
     ),
+)
+# qstat -j.
+QUEUED_JOB = Printout(
+    r"^[ \t]*job_number: +(?P<job>\d+)", (r"^[ \t]*owner: +(?P<owner>\S+)", r"^[ \t]*job_name: +(?P<job_name>\S+)")
 )
 
 JOB_IDS = JobIds(

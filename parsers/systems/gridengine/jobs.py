@@ -1,7 +1,7 @@
 """What Grid Engine says when a job passes a limit, is deleted or ends, and when a host is lost."""
 
 from tracelens.parsers.failures import types
-from tracelens.parsers.failures.endings import by_limit, by_signal
+from tracelens.parsers.failures.endings import by_job_ending, by_limit, by_signal
 from tracelens.parsers.failures.vocabulary import Confidence
 from tracelens.parsers.signatures import Sample, Scan, SignalRole, Signature
 from tracelens.parsers.statuses import shell_status, wait_status
@@ -101,8 +101,8 @@ SIGNATURES = (
     ),
     Signature(
         id="gridengine.accounted-signal",
-        table=by_signal,
-        trigger=":1[0-9]{9,12}:[0-9]{1,3}:1[2-5][0-9]:",
+        table=by_job_ending,
+        trigger=":1[0-9]{9,12}:1[0-9]{9,12}:[0-9]{1,3}:[1-9][0-9]{0,2}:",
         pattern="^" + ACCOUNTED + r"\d+:\d+:{status}:",
         status=shell_status,
         samples=[
@@ -118,9 +118,9 @@ SIGNATURES = (
     ),
     Signature(
         id="gridengine.shown-signal",
-        table=by_signal,
-        trigger="^exit_status +1[2-5]|Exit Status +=  ?1[2-5]",
-        pattern=r"^(?:exit_status| ?Exit Status =) {status}",
+        table=by_job_ending,
+        trigger="^ *exit_status +[1-9]|Exit Status +=  ?[1-9]",
+        pattern=r"^ ?(?:exit_status|Exit Status =) {status}",
         printout=JOB_PRINTOUT,
         status=shell_status,
         samples=[

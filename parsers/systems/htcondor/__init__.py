@@ -3,7 +3,7 @@
 from tracelens.parsers.failures import types
 from tracelens.parsers.failures.causes import node_daemon_rule
 from tracelens.parsers.system import System
-from tracelens.parsers.systems.htcondor import daemons, formats, jobs, timing
+from tracelens.parsers.systems.htcondor import daemons, formats, holds, jobs, refusals, timing
 
 
 def _program_name(written: str) -> str:
@@ -15,9 +15,9 @@ def _program_name(written: str) -> str:
 SYSTEM = System(
     name="HTCondor",
     formats=(formats.JOB_LOG, formats.DAEMON_LOG, formats.DAY_FIRST_DAEMON_LOG),
-    signatures=(*daemons.SIGNATURES, *jobs.SIGNATURES, *timing.SIGNATURES),
-    cause_rules=(node_daemon_rule("htcondor.startd-died", "condor_startd"),),
-    context_rules=jobs.CONTEXT_RULES,
+    signatures=(*daemons.SIGNATURES, *jobs.SIGNATURES, *refusals.SIGNATURES, *timing.SIGNATURES),
+    cause_rules=(node_daemon_rule("htcondor.startd-died", "condor_startd"), *holds.CAUSE_RULES, *refusals.CAUSE_RULES),
+    context_rules=(*jobs.CONTEXT_RULES, *holds.CONTEXT_RULES),
     job_ids=formats.JOB_IDS,
     daemons=r"condor_\w+|htcondor",
     program_name=_program_name,

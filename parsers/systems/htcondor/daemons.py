@@ -149,7 +149,8 @@ SIGNATURES = (
         id="htcondor.fatal-error",
         failure=types.FATAL_ERROR,
         trigger='ERROR "',
-        pattern=r'ERROR "(?P<reason>[\s\S]{0,2000}?) ?" at line (?P<source_line>\d+) in file (?P<source>\S+)',
+        pattern=r'ERROR "(?!Error from (?:starter on|slot|glidein))(?P<reason>[\s\S]{0,2000}?) ?" at line '
+        r"(?P<source_line>\d+) in file (?P<source>\S+)",
         about_writer=True,
         says="stopped on its own fatal error: {reason}",
         advice="The check that failed is at {source}:{source_line}.",

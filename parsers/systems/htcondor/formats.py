@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from tracelens.parsers.patterns import lazy
+from tracelens.parsers.printouts import Printout
 from tracelens.parsers.records import Fields, Level, LogFormat, Record, level_of_message
 from tracelens.parsers.stamps import stamp_pattern
 from tracelens.parsers.system import JobIds
@@ -133,3 +134,15 @@ JOB_LOG = LogFormat(
 )
 
 JOB_IDS = JobIds(in_message=_jobs_in, reported=_job_id, array=r"(\d+)\.")
+# condor_q -analyze and -better-analyze.
+ANALYSIS = Printout(r"^[ \t]*(?P<job>\d+\.\d+): +(?:Job|Request|Run analysis) ", (), has_empty_lines=True)
+# condor_q -long, which sorts the attributes by name.
+CLASS_AD = Printout(
+    r"^[ \t]*ClusterId = \d",
+    (
+        r"^[ \t]*ClusterId = (?P<job>\d+)",
+        r"^[ \t]*ProcId = (?P<task>\d+)",
+        r'^[ \t]*Owner = "(?P<owner>[\w.@-]+)"',
+    ),
+)
+JOB_MAIL = Printout(r"^[ \t]*(?:Your )?(?:HT)?[Cc]ondor job (?P<job>\d+\.\d+)", ())

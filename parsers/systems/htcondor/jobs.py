@@ -1,19 +1,28 @@
-"""What HTCondor says when a job ends, is held, is removed or loses its node."""
+"""What HTCondor says when a job ends, passes a limit, is removed or loses its node."""
+
+import re
 
 from tracelens.parsers.failures import types
 from tracelens.parsers.failures.causes import of_type
 from tracelens.parsers.failures.endings import by_job_ending, by_limit, by_signal
 from tracelens.parsers.failures.rules import ContextRule, Relation, Window
-from tracelens.parsers.failures.vocabulary import Circumstance, Confidence, Role
-from tracelens.parsers.signatures import Sample, Scan, SignalRole, Signature, Use
+from tracelens.parsers.failures.vocabulary import Circumstance, Confidence, Role, Verdict
+from tracelens.parsers.signatures import Match, Sample, Scan, SignalRole, Signature, Use
 from tracelens.parsers.stamps import MINUTE, SECOND
 from tracelens.parsers.statuses import shell_status
+from tracelens.parsers.systems.htcondor import holds
+from tracelens.parsers.systems.htcondor.formats import JOB_MAIL
 
 STARTER_LOST = Circumstance("A shadow can no longer reach its starter.")
 
-_HOLD_REASONS = "Error from slot|PERIODIC_HOLD|PeriodicHold|put files failure"
 _MORE_MEMORY = "Raise request_memory, then condor_release the job."
 _EVENT = "004 (088.004.000) 2023-06-30 10:00:00 "
+
+
+def _by_remover(match: Match) -> Verdict:
+    if re.search("PeriodicRemove|PERIODIC_REMOVE|OtherJobRemove|by DAGMan|DAG Abort", match.values.get("reason", "")):
+        return Verdict(failure=types.KILLED, says="was removed by a policy: {reason}")
+    return Verdict(failure=types.CANCEL_REQUEST)
 
 
 SIGNATURES = (
@@ -61,6 +70,8 @@ SIGNATURES = (
         ],
         near_misses=["The job is within its allowed execute duration"],
     ),
+    # A reason in words says less than the sizes above, and more than the bare code below.
+    *holds.SIGNATURES,
     Signature(
         id="htcondor.limit-code",
         failure=types.LIMIT_EXCEEDED,
@@ -75,52 +86,8 @@ SIGNATURES = (
         near_misses=["Code 13 Subcode 2"],
     ),
     Signature(
-        id="htcondor.policy-hold",
-        failure=types.JOB_HELD,
-        trigger="Job was held",
-        pattern=r"Job was held\.\s+(?P<reason>[^\n]{1,200})\s+Code (?:3|26) Subcode",
-        says="was held by a policy: {reason}",
-        samples=[
-            Sample(
-                "Job was held.\nThe system macro SYSTEM_PERIODIC_HOLD evaluated to TRUE\nCode 26 Subcode 0",
-                "a job was held by a policy: The system macro SYSTEM_PERIODIC_HOLD evaluated to TRUE",
-            )
-        ],
-        near_misses=["Job was held.\nvia condor_hold (by user u1)\nCode 1 Subcode 0"],
-    ),
-    Signature(
-        id="htcondor.hold",
-        failure=types.JOB_HELD,
-        trigger="Job was held",
-        pattern=r"Job was held\.\s+(?P<reason>[\s\S]{1,1000}?)\s+Code (?!(?:1|3|15|16|26|34|46|47)\s)\d+ Subcode",
-        advice="Put that right, then condor_release the job.",
-        samples=[
-            Sample(
-                "Job was held.\nFailed to execute '/home/u1/sim': (errno=2: 'No such file')\nCode 6 Subcode 2",
-                "a job was held: Failed to execute '/home/u1/sim': (errno=2: 'No such file')",
-            )
-        ],
-        near_misses=["Job was held.\nSpooling input data files\nCode 16 Subcode 0"],
-    ),
-    Signature(
-        id="htcondor.listed-hold",
-        failure=types.JOB_HELD,
-        trigger=_HOLD_REASONS,
-        pattern=r"^ ?(?P<job>\d+\.\d+) \S+ \d\d?/\d\d? \d\d:\d\d (?P<reason>[^\n]*(?:" + _HOLD_REASONS + r")[^\n]*)",
-        formats=("text",),
-        advice="Put that right, then condor_release the job.",
-        samples=[
-            Sample(
-                "88.4   u1   6/30 10:00 Error from slot1@n1: Failed to execute '/home/u1/sim'",
-                "job 88.4 was held: Error from slot1@n1: Failed to execute '/home/u1/sim'",
-                job="88.4",
-            )
-        ],
-        near_misses=["88.4   u1   6/30 10:00 submitted on hold at user's request"],
-    ),
-    Signature(
         id="htcondor.removed",
-        failure=types.CANCEL_REQUEST,
+        table=_by_remover,
         trigger="Job was aborted",
         pattern=r"^ ?Job was aborted(?: by the user)?\.$(?:\n(?P<reason>[^\n]{1,200}))?",
         says="was removed[ {reason}]",
@@ -267,6 +234,53 @@ SIGNATURES = (
             ),
         ],
         near_misses=["(0) Abnormal termination (signal 6)"],
+    ),
+    Signature(
+        id="htcondor.dag-node-status",
+        table=by_job_ending,
+        trigger=r"\) failed with status",
+        pattern=r"Node \S+ job proc \((?P<job>\d+\.\d+)\.\d+\) failed with status {status}",
+        status=shell_status,
+        samples=[
+            Sample(
+                "Node B job proc (43.0.0) failed with status 2.",
+                "job 43.0 failed with exit code 2; no line says why",
+                job="43.0",
+            )
+        ],
+        near_misses=["Node B job proc (43.0.0) completed successfully."],
+    ),
+    Signature(
+        id="htcondor.dag-node-signal",
+        table=by_signal,
+        trigger=r"\) failed with signal",
+        pattern=r"Node \S+ job proc \((?P<job>\d+\.\d+)\.\d+\) failed with signal {number}",
+        signal_role=SignalRole.DIED,
+        samples=[
+            Sample(
+                "Node B job proc (43.0.0) failed with signal 11.",
+                "job 43.0 died of SIGSEGV",
+                signal="SIGSEGV",
+                job="43.0",
+            )
+        ],
+        near_misses=["Node B job proc (43.0.0) failed with status 11."],
+    ),
+    Signature(
+        id="htcondor.mailed-status",
+        table=by_job_ending,
+        trigger="exited normally with status [1-9]",
+        pattern=r"^ ?(?:has )?exited normally with status {status}",
+        printout=JOB_MAIL,
+        status=shell_status,
+        samples=[
+            Sample(
+                "Condor job 43.0\n\t/w/sim\nexited normally with status 2",
+                "job 43.0 failed with exit code 2; no line says why",
+                job="43.0",
+            )
+        ],
+        near_misses=["the child exited normally with status 2"],
     ),
     Signature(
         id="htcondor.reconnect-failed",

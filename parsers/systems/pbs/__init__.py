@@ -3,14 +3,21 @@
 from tracelens.parsers.failures import types
 from tracelens.parsers.failures.causes import node_daemon_rule
 from tracelens.parsers.system import System
-from tracelens.parsers.systems.pbs import daemons, formats, jobs, timing
+from tracelens.parsers.systems.pbs import daemons, formats, jobs, launch, nodes, refusals, timing
 
 SYSTEM = System(
     name="PBS",
     formats=(formats.DAEMON_LOG, formats.ACCOUNTING, formats.TRACEJOB),
-    signatures=(*jobs.SIGNATURES, *daemons.SIGNATURES, *timing.SIGNATURES),
-    cause_rules=(node_daemon_rule("pbs.mom-died", "pbs_mom"),),
-    context_rules=jobs.CONTEXT_RULES,
+    signatures=(
+        *launch.SIGNATURES,
+        *jobs.SIGNATURES,
+        *daemons.SIGNATURES,
+        *nodes.SIGNATURES,
+        *refusals.SIGNATURES,
+        *timing.SIGNATURES,
+    ),
+    cause_rules=(node_daemon_rule("pbs.mom-died", "pbs_mom"), *launch.CAUSE_RULES),
+    context_rules=(*jobs.CONTEXT_RULES, *launch.CONTEXT_RULES, *nodes.CONTEXT_RULES),
     job_ids=formats.JOB_IDS,
     daemons=r"pbs_\w+|trqauthd",
     controllers=frozenset({"pbs_server", "pbs_sched"}),

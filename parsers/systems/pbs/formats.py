@@ -12,6 +12,7 @@ from tracelens.parsers.system import JobIds
 _ID = r"\d{1,12}(?:\[\d*\]|-\d+)?"
 _JOB_OBJECT = lazy(rf"({_ID})(?:\.[\w.-]+)?")
 _JOB_IN_TEXT = lazy(rf"(?:\b[Jj]obs?(?: ?[Ii][Dd])?[ =:]+['\"]?|^)({_ID})\.[A-Za-z]")
+_ABOUT_THE_NODE = lazy(r"node (?:down|up)|attributes set: (?:state|comment|note) ")
 _DAEMONS = {"server": "pbs_server", "comm": "pbs_comm", "pbs_server": "pbs_server", "trqauthd": "trqauthd"}
 _TRACEJOB_SOURCES = {"S": "pbs_server", "M": "pbs_mom", "L": "pbs_sched", "A": "pbs_server", "C": "pbs_comm"}
 
@@ -38,7 +39,7 @@ def _read_daemon_record(fields: Fields, message: str) -> Record:
     level = Level.ERROR if message.startswith("LOG_ALERT") else level_of_message(message)
     jobs = _job_object(fields.get("object")) if fields.get("class") in ("Job", "Hook", "Fil", "Act", "Req") else ()
     # OpenPBS names a node only in the object field.
-    if fields.get("class") == "Node" and message.startswith("node down"):
+    if fields.get("class") == "Node" and _ABOUT_THE_NODE.match(message):
         message = f"{fields['object']}: {message}"
     return Record(message, host=host or None, daemon=_DAEMONS.get(name, name) or None, level=level, jobs=jobs)
 
@@ -115,3 +116,10 @@ JOB_PRINTOUT = Printout(
         r"^ *Job[ _]Name(?::| =) +(?P<job_name>\S+)",
     ),
 )
+# pbsnodes -a.
+NODE_PRINTOUT = Printout(
+    r"^[ \t]*(?P<host>\w[\w.-]*)(?:\[\d+\])?[ \t]*\n[ \t]+(?P<layout>Mom|state) = ",
+    (r"message=(?P<reason>ERROR[^,\n]*)", r"^[ \t]*(?:note|comment) = (?P<reason>.*)"),
+)
+# pbsnodes -l has no heading, so only the command above it tells whose rows they are.
+NODE_LIST = Printout(r"\bpbsnodes +(?P<layout>-n?ln?)\b", ())

@@ -5,16 +5,18 @@ from dataclasses import replace
 from tracelens.parsers.failures import types
 from tracelens.parsers.failures.endings import by_job_ending, by_limit, by_signal
 from tracelens.parsers.failures.rules import ContextRule, Failures, Outcome, Relation, Window
-from tracelens.parsers.failures.vocabulary import Circumstance, Confidence, Role, Verdict
+from tracelens.parsers.failures.vocabulary import Blame, Circumstance, Confidence, Role, Verdict
 from tracelens.parsers.signatures import Match, Sample, Scan, SignalRole, Signature, Use
 from tracelens.parsers.stamps import SECOND
 from tracelens.parsers.statuses import Ending, shell_status, wait_status
+from tracelens.parsers.systems import batch
 from tracelens.parsers.systems.pbs.formats import JOB_PRINTOUT
+from tracelens.parsers.systems.pbs.launch import READ_THE_MOM_LOG
 
 LEADER_EXITED = Circumstance("The first process of a task exited.")
 _TASK_KILL = replace(types.KILL_SIGNAL, variety_of=types.KILL_SIGNAL, unknown="Why the MOM ended the task.")
 
-_START_FAILURES = {
+_OWN_STATUSES = {
     -1: "the job could not start, before its files were set up",
     -2: "the job could not start, after its files were set up",
     -3: "the job could not start and will be tried again",
@@ -29,24 +31,30 @@ _START_FAILURES = {
     -12: "the CPU time limit in Torque, a checkpoint in OpenPBS",
     -13: "a cgroup failure in Torque, a bad password in OpenPBS",
     -14: "a sister MOM was lost",
-    -16: "a hook rejected the job",
-    -17: "a hook requeued the job",
+    -15: "the job was requeued to restart from a checkpoint",
+    -16: "a hook rejected the job, which will be tried again",
+    -17: "a hook rejected the job, which was deleted",
     -18: "a hook requeued the job",
     -19: "a hook deleted the job",
     -20: "the mother superior was lost",
+    -21: "the MOM found its folders insecure",
     -22: "a hook failed",
+    -23: "the job had no Kerberos credentials",
     -24: "the ncpus limit (burst)",
     -25: "the ncpus limit (sum)",
     -26: "the vmem limit",
     -27: "the mem limit",
     -28: "the CPU time limit",
     -29: "the walltime limit",
+    -30: "a sister MOM could not join the job",
 }
+_NEVER_RAN = (-1, -2, -3, -7, -8, -9, -13, -16, -17, -21, -22, -23, -30)
+_ENDED_BY_THE_MOM = (-4, -5, -6, -18, -19)
 
 
 def _job_status(status: int) -> Ending:
     if status < 0:
-        reason = _START_FAILURES.get(status, "PBS itself ended the job")
+        reason = _OWN_STATUSES.get(status, "PBS itself ended the job")
         return Ending(f"Status {status} is PBS's own: {reason}.", exit_code=status)
     for base in (10000, 256):
         if status > base:
@@ -55,10 +63,24 @@ def _job_status(status: int) -> Ending:
 
 
 def _by_job_status(match: Match) -> Verdict | None:
-    """Most negative statuses mean one thing in Torque and another in OpenPBS."""
-    if match.exit_code is not None and match.exit_code < 0:
-        return Verdict(failure=types.JOB_FAILED, role=Role.WAY_OUT, says="was ended by PBS with status {exit_code}")
-    return by_job_ending(match)
+    """Some negative statuses mean one thing in Torque and another in OpenPBS."""
+    status = match.exit_code
+    if status is None or status >= 0:
+        return by_job_ending(match)
+    says = "was ended by PBS with status {exit_code}"
+    if status in _OWN_STATUSES:
+        says += f" ({_OWN_STATUSES[status]})"
+    if status in _NEVER_RAN:
+        return Verdict(failure=batch.NOT_STARTED, role=Role.WAY_OUT, says=says, advice=READ_THE_MOM_LOG)
+    if status in _ENDED_BY_THE_MOM:
+        return Verdict(failure=types.KILLED, role=Role.WAY_OUT, says=says, blame=Blame.SYSTEM, advice=READ_THE_MOM_LOG)
+    return Verdict(failure=types.JOB_FAILED, role=Role.WAY_OUT, says=says)
+
+
+def _by_limit_status(match: Match) -> Verdict:
+    limit = _OWN_STATUSES[int(match.values["code"])]
+    verdict = by_limit(replace(match, values={"limit": limit}))
+    return replace(verdict, says=f"was ended at {limit} (status {{code}})")
 
 
 def _by_resource(match: Match) -> Verdict:
@@ -123,12 +145,11 @@ SIGNATURES = (
     ),
     Signature(
         id="pbs.limit-status",
-        failure=types.LIMIT_EXCEEDED,
+        table=_by_limit_status,
         trigger="Exit_status ?= ?-2[4-9]",
         pattern=r"Exit_status ?= ?(?P<code>-2[4-9])\b",
         printout=JOB_PRINTOUT,
-        says="was ended at a limit (status {code})",
-        samples=[Sample("Exit_status=-29", "a job was ended at a limit (status -29)")],
+        samples=[Sample("Exit_status=-29", "a job was ended at the walltime limit (status -29)")],
         near_misses=["Exit_status=-2"],
     ),
     Signature(
@@ -317,7 +338,7 @@ SIGNATURES = (
         use=Use.JOB_FACTS,
         scan=Scan.JOB,
         trigger=" jobname=",
-        pattern=r"\buser={owner} [^\n]*?\bjobname=(?P<job_name>\S+)",
+        pattern=r"\buser={owner} [^\n]*?\bjobname=(?P<job_name>\S+)(?:[^\n]*?\bexec_host={nodes})?",
         samples=[
             Sample(
                 "07/04/2012 01:02:03;S;77.srv;user=u1 group=g1 jobname=sim queue=batch",

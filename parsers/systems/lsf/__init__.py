@@ -1,0 +1,23 @@
+"""IBM Spectrum LSF and OpenLava: daemon logs, job reports, and saved output of bjobs, bhist and bhosts."""
+
+from tracelens.parsers.failures import types
+from tracelens.parsers.failures.causes import node_daemon_rule
+from tracelens.parsers.system import System
+from tracelens.parsers.systems.lsf import formats, hosts, jobs
+
+SYSTEM = System(
+    name="LSF",
+    formats=(formats.LOG,),
+    signatures=(*jobs.SIGNATURES, *hosts.SIGNATURES),
+    cause_rules=(node_daemon_rule("lsf.daemon-died", "sbatchd|lim"), *jobs.CAUSE_RULES),
+    job_ids=formats.JOB_IDS,
+    daemons="mbatchd|sbatchd|mbschd",
+    folders="lsf",
+    job_advice={
+        types.KILLED: "Run: bhist -l {job}",
+        types.KILL_SIGNAL: "Look for a TERM_ reason or a request in: bhist -l {job}",
+        types.TIME_LIMIT: "Ask for more with bsub -W, or find out why the job needs it.",
+        types.MEMORY_LIMIT: "Ask for more with bsub -M and rusage, or find out why the job needs it.",
+        types.NODE_LOST: "Run `lsload {host}` and `bhosts -l {host}`, and fetch its lim and sbatchd logs.",
+    },
+)
