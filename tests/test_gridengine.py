@@ -89,3 +89,16 @@ def test_only_the_queues_that_are_out_of_service_are_findings(listing):
         ("n4", "node-drained", "person"),
         ("n5", "node-drained", "system"),
     ]
+
+
+def test_a_mail_takes_its_reason_from_the_shepherds_line(listing):
+    mail = """Job 43 (sim) Aborted
+ Exit Status      = -1
+ User             = u1
+ Host             = n1
+failed changing into working directory because:
+01/02/2024 03:00:00 [500:90]: error: can't chdir to /w: No such file or directory
+"""
+    assert pick(listing("findings", mail), "title") == [
+        "job 43 on n1 failed changing into working directory: can't chdir to /w: No such file or directory"
+    ]

@@ -68,7 +68,7 @@ def test_an_error_an_eviction_and_a_hold_in_four_logs_are_one_finding(listing):
 def test_a_holds_words_or_code_give_its_kind(listing, reason, code, kind, blame):
     (finding,) = listing("findings", {"job.log": events("004 Job was evicted.\n\t(0) CPU times", hold(reason, code))})
     assert (finding["kind"], finding["blame"]) == (kind, blame)
-    assert finding["title"].endswith(reason.rpartition("Details: ")[2])
+    assert finding["title"].endswith(reason.rpartition(": ")[2])
 
 
 def test_routine_holds_give_nothing(listing):
@@ -138,3 +138,18 @@ def test_a_refusal_that_repeats_is_one_finding_with_its_first_reason(listing):
 def test_a_removal_by_policy_is_no_persons(listing):
     log = events("009 Job was aborted.\n\tThe job attribute PeriodicRemove expression 'x' evaluated to TRUE")
     assert pick(listing("findings", {"job.log": log}), "kind", "blame") == [("killed", None)]
+
+
+def test_a_hold_that_lost_its_tabs_and_was_wrapped_keeps_its_job_and_reason(listing):
+    text = """I get
+
+  012 (043.000.000) 03/09 12:52:49 Job was held.
+  Error from slot1@n1: Failed to execute '/w/a.sh' with arguments 1:
+  (errno=8: 'Exec format error')
+  Code 6 Subcode 8
+
+What does that mean?
+"""
+    assert pick(listing("findings", text), "title") == [
+        "job 43.0 on n1 was held: Failed to execute '/w/a.sh' with arguments 1: (errno=8: 'Exec format error')"
+    ]

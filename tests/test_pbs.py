@@ -77,7 +77,7 @@ def test_a_node_is_taken_out_with_a_persons_words_and_returns(listing):
     )
     (finding,) = listing("findings", {"srv/server_logs/20240102": log})
     assert (finding["title"], finding["blame"]) == ("n4 was taken offline: new DIMM on Friday", "person")
-    assert "back in service" in finding["evidence"][-1]["why"]
+    assert [each["line"] for each in finding["evidence"] if "back in service" in each["why"]] == [4]
 
 
 def test_a_health_checks_note_is_no_persons(listing):

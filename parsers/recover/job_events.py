@@ -8,6 +8,7 @@ _ATTRIBUTE = lazy(
     r'<a n="(?P<name>\w+)">\s*(?:<b v="(?P<flag>[tf])"/>|<\w>(?P<value>[^<]*))|"(?P<key>\w+)":\s*"?(?P<json>.*?)"?,?$'
 )
 _EVENT = lazy(r"\d{3} \(\d+\.\d+\.\d+\) ")
+_BODY_END = lazy(r"\.\.\.|Code \d+ Subcode -?\d+")
 _LONGEST_BODY = 40
 _HEADER = ("EventTypeNumber", "Cluster", "Proc", "EventTime")
 
@@ -52,12 +53,13 @@ def _classic(event: dict[str, str]) -> list[str]:
 
 
 def indent_job_bodies(lines: list[Line]) -> None:
-    """Mail drops the tabs of an event's body, but "..." still shows where it ends."""
+    """Mail drops the tabs of an event's body, but "..." or a hold's code still shows where it ends."""
     start = None
     for index, line in enumerate(lines):
         if _EVENT.match(line.text):
             start = index
-        elif start is not None and line.text.strip() == "..." and index - start <= _LONGEST_BODY:
-            for inner in lines[start + 1 : index]:
+        elif start is not None and _BODY_END.fullmatch(line.text.strip()) and index - start <= _LONGEST_BODY:
+            end = index if line.text.strip() == "..." else index + 1
+            for inner in lines[start + 1 : end]:
                 inner.text = inner.text if inner.text[:1] in " \t" else f"\t{inner.text}"
             start = None

@@ -57,6 +57,7 @@ NO_CONTACT = replace(
     says="could not reach the scheduler[: {reason}]",
     unknown="Whether the daemon is down, or its name or port is wrong or blocked.",
 )
+CUT_OFF = replace(NO_CONTACT, subject="{writer}[ on {host}]")
 DAEMON_NOT_STARTED = replace(
     types.FATAL_ERROR, variety_of=types.FATAL_ERROR, blame=Blame.SYSTEM, says="could not start: {reason}"
 )

@@ -10,6 +10,7 @@ from tracelens.parsers.records import LogFormat
 from tracelens.parsers.signatures import Sample, Scan, SignalRole, Signature
 from tracelens.parsers.stamps import stamp_pattern
 from tracelens.parsers.system import JobIds, System
+from tracelens.parsers.systems import batch
 
 _JOB = lazy(r"(?:\b[Jj]ob(?: |\[)'? *|^M(?:PBS|RM)?Job[A-Z]\w+\()(\d{1,12}(?:\[\d+\])?)(?![\d:])")
 
@@ -106,6 +107,23 @@ _SIGNATURES = (
             )
         ],
         near_misses=["INFO:     job '77' successfully started"],
+    ),
+    Signature(
+        id="maui.not-started",
+        failure=batch.NOT_STARTED,
+        role=Role.WAY_OUT,
+        trigger=r"cannot be started: \(rc|cannot start job - RM failure",
+        pattern=r"(?:job '{job}' cannot be started: \(rc: \d+ err|cannot start job - RM failure, rc: \d+, )"
+        r"msg: '(?P<reason>[^'\n]{1,300})",
+        advice="The MOM log of the node says why. Then run releasehold on the job.",
+        samples=[
+            Sample(
+                "ERROR:    job '77' cannot be started: (rc: 15041  errmsg: 'Execution server rejected request')",
+                "job 77 could not be started: Execution server rejected request; no line says why",
+                job="77",
+            )
+        ],
+        near_misses=["INFO:     job '77' cannot be started yet"],
     ),
     Signature(
         id="maui.node-down",

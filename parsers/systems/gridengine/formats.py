@@ -70,7 +70,10 @@ SHEPHERD_TRACE = LogFormat(
         "07/04/2012 01:02:03 [0:900]: forked job with pid 901": {"pid": 900, "message": "forked job with pid 901"}
     },
 )
-ACCOUNTED = r"[^:\s]+:(?P<host>[^:\s]+):[^:\n]*:(?P<owner>[^:\n]*):(?P<job_name>[^:\n]*):(?P<job>\d{1,12}):[^:\n]*:-?\d+:\d+:\d+:"
+ACCOUNTED = (
+    r"[^:\s]+:(?P<host>[^:\s]+):[^:\n]*:(?P<owner>[^:\n]*):(?P<job_name>[^:\n]*):"
+    r"(?P<job>\d{1,12}):[^:\n]*:-?\d+:\d+:\d+:"
+)
 ACCOUNTING = LogFormat(
     name="gridengine",
     # The time is the job's end. Univa counts it in milliseconds.

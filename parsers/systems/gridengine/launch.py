@@ -105,9 +105,9 @@ SIGNATURES = (
         table=_by_stage,
         trigger=f"failed on host |failed (?:{_STAGES})(?: because)?:",
         pattern=rf"(?:job {{job}} failed on host {{host}}|^ ?failed) (?:general )?(?P<stage>{_STAGES})(?: because)?: ?"
-        rf"(?!\s|job \S+ died through signal){_SHEPHERDS_STAMP}{{reason}}",
+        rf"(?:\Z|(?!\s|job \S+ died through signal){_SHEPHERDS_STAMP}{{reason}})",
         printout=JOB_PRINTOUT,
-        says="failed {stage}: {reason}",
+        says="failed {stage}[: {reason}]",
         samples=[
             Sample(
                 "job 43.1 failed on host n1 general changing into working directory because: 07/04/2012 01:02:03 "
@@ -178,7 +178,7 @@ SIGNATURES = (
         id="gridengine.accounted-failure",
         table=_by_code,
         # A job that never started has 0 for its start and its end.
-        trigger=":1[0-9]{9,12}:1[0-9]{9,12}:[1-9][0-9]{0,2}:|:-?[0-9]{1,4}:1[0-9]{9,12}:0:0:[1-9]",
+        trigger=":1[0-9]{9,12}:[1-9][0-9]{0,2}:|:-?[0-9]{1,4}:1[0-9]{9,12}:0:0:[1-9]",
         pattern="^" + ACCOUNTED + r"\d+:(?P<code>[1-9]\d{0,2}):(?P<job_status>\d{1,3}):",
         samples=[
             Sample(

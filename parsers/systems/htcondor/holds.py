@@ -91,9 +91,17 @@ def _by_eviction(match: Match) -> Verdict | None:
 
 _SLOT = r"(?:\S{1,200}@)?{host}"
 # The route of a transfer is long, and would push the file's name out of the title.
-_ROUTE = r"(?:(?P<transfer>Transfer (?:in|out)put files failure) at [\s\S]{1,400}?Details: )?"
+_ROUTE = (
+    r"(?:(?P<transfer>Transfer (?:in|out)put files failure|(?:STARTER|SHADOW) at \S+ failed to send file\(s\))"
+    r"(?: at [\s\S]{1,400}?Details: | to <[^>]{1,400}>: \|?(?:Error: )?))?"
+)
 _ORIGIN = rf"(?:Error from (?:starter on )?{_SLOT}: )?{_ROUTE}"
 _LINE = r"(?P<reason>[^\n]{1,1000})"
+# Where the first line has no errno and one just below has, the reason was wrapped.
+_WRAPPED = (
+    r"(?P<reason>(?![^\n]*errno)(?:[^\n]{1,300}\n(?![^\n]*[Rr]eason:)){1,4}[^\n]{0,300}\(errno[^\n]{1,100}"
+    r"|[^\n]{1,1000})"
+)
 _UP_TO_THE_CODE = r"(?P<reason>[\s\S]{1,1000}?(?= Code \d+ Subcode)|[^\n]{1,1000})(?: Code (?P<code>\d{1,5}) Subcode)?"
 _QUOTED = "[{transfer}: ]{reason}"
 _WAS_HELD = "was held: " + _QUOTED
@@ -176,8 +184,8 @@ SIGNATURES = (
     Signature(
         id="htcondor.analysed-hold",
         table=_by_hold,
-        trigger="Hold reason: ",
-        pattern=r"\bHold reason:[ \t]+" + _ORIGIN + _LINE,
+        trigger="Hold reason: |HoldReason: ",
+        pattern=r"\bHold(?: r|R)eason:[ \t]+" + _ORIGIN + _WRAPPED,
         printout=ANALYSIS,
         says=_WAS_HELD,
         advice=_RELEASE,

@@ -105,6 +105,23 @@ SIGNATURES = (
         near_misses=["CEDAR:6002:failed to send"],
     ),
     Signature(
+        id="htcondor.collector-unreachable",
+        failure=batch.CUT_OFF,
+        # A daemon that starts before the collector logs this too.
+        confidence=Confidence.POSSIBLE,
+        trigger="TCP connection to collector",
+        pattern=r"TCP connection to collector (?P<peer>\S+) failed",
+        says="could not connect to the collector {peer}",
+        advice="Check that condor_collector runs there, then CONDOR_HOST and that port 9618 is open.",
+        samples=[
+            Sample(
+                "ERROR: SECMAN:2003:TCP connection to collector cm1 failed.",
+                "a node could not connect to the collector cm1",
+            )
+        ],
+        near_misses=["TCP connection to collector cm1 established."],
+    ),
+    Signature(
         id="htcondor.cannot-start",
         failure=batch.DAEMON_NOT_STARTED,
         trigger="Configuration Error (?:Line|File)|Failed to bind to command ReliSock|Neither the environment "

@@ -110,6 +110,22 @@ SIGNATURES = (
         near_misses=["connected to trqauthd"],
     ),
     Signature(
+        id="pbs.server-unreachable",
+        failure=batch.CUT_OFF,
+        # A MOM logs this during a restart of the server too.
+        confidence=Confidence.POSSIBLE,
+        trigger="Could not contact any of the servers",
+        pattern=r"(?P<reason>Could not contact any of the servers to send an update)",
+        advice="Check that pbs_server runs, and $pbsserver in the MOM's config.",
+        samples=[
+            Sample(
+                "send_update_to_a_server, Could not contact any of the servers to send an update",
+                "a node could not reach the scheduler: Could not contact any of the servers to send an update",
+            )
+        ],
+        near_misses=["status update successfully sent to srv"],
+    ),
+    Signature(
         id="pbs.no-contact",
         failure=batch.NO_CONTACT,
         role=Role.ECHO,
