@@ -102,3 +102,8 @@ failed changing into working directory because:
     assert pick(listing("findings", mail), "title") == [
         "job 43 on n1 failed changing into working directory: can't chdir to /w: No such file or directory"
     ]
+
+
+def test_the_path_of_the_script_names_the_job(listing):
+    line = "/var/spool/sge/n1/job_scripts/43: line 2:  900 Segmentation fault      ./sim\n"
+    assert pick(listing("findings", line), "kind", "job") == [("crash", "43")]

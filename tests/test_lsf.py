@@ -106,3 +106,8 @@ def test_a_full_host_is_in_service(listing):
         ("n3", "node-lost", "system"),
         ("n4", "node-drained", "person"),
     ]
+
+
+def test_the_path_of_the_script_names_the_job(listing):
+    line = "/home/u1/.lsbatch/1700000000.43.shell: line 2:  900 Segmentation fault      ./sim\n"
+    assert pick(listing("findings", line), "kind", "job") == [("crash", "43")]

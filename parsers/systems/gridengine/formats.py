@@ -113,5 +113,6 @@ JOB_IDS = JobIds(
     # A job that is no array is written both as N and as N.1.
     key=lambda job: job.removesuffix(".1"),
     array=r"(\d+)\.",
+    script=r"/job_scripts/(\d{1,12})\b",
     output_file=r"\.[oe](\d+(?:\.\d+)?)$",
 )

@@ -327,6 +327,25 @@ SIGNATURES = (
         near_misses=["Putting job 43.0 in cool down."],
     ),
     Signature(
+        id="htcondor.listed-as-held",
+        failure=types.JOB_HELD,
+        role=Role.WAY_OUT,
+        trigger=r"\+[0-9]{2}:[0-9]{2}:[0-9]{2} H ",
+        pattern=r"^ ?(?P<job>\d+\.\d+) {owner} \d\d?/\d\d? \d\d:\d\d \d+\+[\d:]{8} H ",
+        formats=("text",),
+        says="is held",
+        advice="Run: condor_q -hold {job}",
+        samples=[
+            Sample(
+                "  43.0   u1   6/30 10:00   0+00:00:02 H  0   0.0  sim",
+                "job 43.0 is held; no line says why",
+                owner="u1",
+                job="43.0",
+            )
+        ],
+        near_misses=["  43.0   u1   6/30 10:00   0+00:00:02 R  0   0.0  sim"],
+    ),
+    Signature(
         id="htcondor.no-match",
         failure=types.LAUNCH_FAILURE,
         confidence=Confidence.LIKELY,

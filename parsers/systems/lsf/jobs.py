@@ -124,9 +124,9 @@ SIGNATURES = (
     Signature(
         id="lsf.exit-code",
         table=by_job_ending,
-        trigger=r"Exited with exit code [1-9][0-9]*\.",
+        trigger=r"Exited with exit code [1-9][0-9]*\.|^Exited with exit code [1-9]",
         # srun prints the same words after a colon. bjobs has a time before that.
-        pattern=r"(?:(?<!:\s)|(?<=\d\d:\d\d:\s)|(?<=\d\s\d{4}:\s))Exited with exit code {status}\.",
+        pattern=r"(?:(?<!:\s)|(?<=\d\d:\d\d:\s)|(?<=\d\s\d{4}:\s))Exited with exit code {status}(?:\.|$)",
         printout=JOB_PRINTOUT,
         status=shell_status,
         samples=[

@@ -24,6 +24,11 @@ def _by_direction(match: Match) -> Verdict:
     return batch.by_delivery_error(match)
 
 
+def _by_holder(match: Match) -> Verdict:
+    is_hook = match.values["reason"].endswith("' hook")
+    return Verdict(failure=types.JOB_HELD, blame=Blame.SYSTEM if is_hook else Blame.PERSON)
+
+
 def _by_hook_event(match: Match) -> Verdict:
     if match.values["event"] == "queuejob":
         return Verdict(failure=batch.SUBMISSION_REFUSED, says="was refused by the hook {hook}")
@@ -215,12 +220,11 @@ SIGNATURES = (
     ),
     Signature(
         id="pbs.held",
-        failure=types.JOB_HELD,
+        table=_by_holder,
         confidence=Confidence.LIKELY,
         trigger="comment = Job held by ",
         pattern=r"comment = Job held (?P<reason>by (?:'[^'\n]+' hook|\S+))",
         printout=JOB_PRINTOUT,
-        table=lambda match: Verdict(failure=types.JOB_HELD, blame=batch.blame_of_note(match.values["reason"])),
         says="was held {reason}",
         advice="qrls releases it.",
         samples=[
