@@ -19,7 +19,7 @@ _BURST = 30
 # A line that was also printed this much earlier did not stop the program then.
 _ROUTINE_GAP = 40
 _DIGITS = str.maketrans("", "", "0123456789")
-_FRAME = "*#=!%@|~+-_ \t"
+_FRAME = "*#=!%@|~+-_` \t"
 _RULE = lazy(r"\s*([-=*#%!@_~.])(?: ?\1){2,}\s*$|\s*```")
 _PLACE = lazy(
     r"(?i)\b(?:error|message|fatal|called|from|in|at|on|file|line|routine|function|rank|proc\w*|task|node|occurred|an?|the|"
@@ -65,7 +65,7 @@ def _says_little(text: str) -> bool:
 
 
 def _bare(text: str) -> str:
-    return " ".join(text.split()).strip(_FRAME + "'\"`")
+    return " ".join(text.split()).lstrip(_FRAME + ">").rstrip(_FRAME)
 
 
 def _message_below(lines: Sequence[TextLine], at: int, own_mark: str, is_wrapped: bool) -> Iterator[tuple[int, str]]:
@@ -90,7 +90,8 @@ def _quotation(lines: Sequence[TextLine], at: int, form: Form) -> Quotation:
     text, last = _bare(line[form.start :]), at
     is_heading = text.endswith((":", "ERROR", "BUG")) or _says_little(form.rest)
     # A paragraph that is ruled off is wrapped by its writer.
-    is_wrapped = at > 0 and _RULE.match(lines[at - 1].text) is not None and not text.endswith((".", "!"))
+    is_ruled_off = at > 0 and _RULE.match(lines[at - 1].text) is not None and "```" not in lines[at - 1].text
+    is_wrapped = is_ruled_off and not form.names_errno and not text.endswith((".", "!"))
     if (is_heading or is_wrapped) and not form.start:
         own_mark = line[: len(line) - len(form.rest) + 1] if form.rest.startswith(":") else ""
         if not own_mark and line.split()[0].endswith(tuple(string.digits)):

@@ -39,13 +39,13 @@ ERRNO = lazy(
 )
 # Decoration, labels in brackets, stamps, and the names of a program and its function.
 _PREFIX = (
-    r"(?:[\s*#=!%@|>+'\"`-]|\[[^\]\n]{1,60}\]|\([^)\n]{1,40}\)|\d[\d:.,/TZ-]*(?=[\s:\]])|[A-Z][a-z]{2} (?=[\d A-Z])"
+    r"(?:[\s*#=!%@|>+.'\"`-]|\[[^\]\n]{1,60}\]|\([^)\n]{1,40}\)|\d[\d:.,/TZ-]*(?=[\s:\]])|[A-Z][a-z]{2} (?=[\d A-Z])"
     r"|[\w./()@-]{1,200}:(?:\d+:)*(?=\s)|line \d+:|:){0,60}?"
 )
 _FATAL_MARK = (
     r"(?:[A-Z]{2,12}[ _])?(?:FATAL|ABORT|PANIC)(?:[ _](?:IO )?ERROR)?\b\]?|[Ff]atal(?: [Ee]rror)?(?= ?[:!\]]| in | at )"
     r"|Fatal [Ee]rror$|panic:|ERROR STOP\b|!(?:ERROR|BUG)\b|Error in routine|Exception in thread|Caused by:"
-    r"|thread '[^']*' panicked|(?:Unhandled|Uncaught) [Ee]xception|EXITING because|CRITICAL\b|Assertion\b(?=.*fail)"
+    r"|thread '[^']*' panicked|(?:Unhandled|Uncaught) [Ee]xception|EXITING:? because|CRITICAL\b|Assertion\b(?=.*fail)"
 )
 _ERROR_MARK = (
     r"(?:[A-Z][A-Za-z]{1,12}[ _])?ERROR\b\]?|(?:[A-Z][\w-]{1,15} ){0,3}[Ee]rror(?: ?\(?[-#]?\d+\)?)?(?= ?[:!\]])|"
@@ -72,8 +72,8 @@ _WEAK = lazy(
 _ENDING = lazy(
     rf"{_PREFIX}(?i:execution halted|error termination|abnormal termination|(?:error )?stop(?: +\d+)?$|"
     r"abort(?:ing)?\W*$|"
-    r"exiting\W*$|exiting (?:because|due to|with)|stopping\W*$|terminat(?:ing|ed) (?:abnormally|due to|with err)|"
-    r"\w+ (?:initialization|start-?up) failed\W*$|error: exiting)"
+    r"exiting\W*$|exiting (?:because|due to|with)[^:]*$|stopping\W*$|terminat(?:ing|ed) (?:abnormally|due to|with err)|"
+    r"\w+ (?:initialization|start-?up) failed\W*$|(?:fatal )?error\W+(?:exiting|aborting|stopping)\W*$)"
     r"|.*\b(?i:(?:non-?zero|failed with|exited with|ended with) (?:exit|return|error)[ _](?:code|status)(?!\W*0\b))"
 )
 _HARMLESS = lazy(

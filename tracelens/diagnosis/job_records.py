@@ -13,8 +13,8 @@ from tracelens.scan.signatures import SignatureScanner
 from tracelens.scan.sweep import Piece, sweep
 from tracelens.timeline.corpus import Corpus
 
-# A number that is no part of a date, a time or a name.
-_NUMBER = re.compile(rb"(?<![\w:/.-])\d+(?![\d:/]|-\d\d-)")
+# A number that is no part of a date, a time or a name, without the zeros that pad it.
+_NUMBER = re.compile(rb"(?<![\w:/.-])0{0,2}(\d+)(?![\d:/]|-\d\d-)")
 _FIRST_NUMBER = re.compile(r"\d+")
 
 

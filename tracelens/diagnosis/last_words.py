@@ -83,6 +83,9 @@ class LastWords:
         # A signal from outside needs no words, so only a marked error just before it counts.
         least = _MARKED if root.type.is_sent else _AFTER_A_FAILURE
         passages = [passage for passage in self._passages_of(root) if passage.lines]
+        # A report is about one thing, so a reason that is known goes before any guess.
+        if any(passage.is_report and passage.rows[0].stream.file in self._explained for passage in passages):
+            return None
         choices = [
             (quotation, passage)
             for passage in passages

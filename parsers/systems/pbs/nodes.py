@@ -14,8 +14,8 @@ _CLEAR = "When it is mended: pbsnodes -r {host} (in Torque, -c)"
 
 
 def _by_state(match: Match) -> Verdict | None:
-    # Other tools print such states too.
-    if match.host is None or "layout" not in match.values:
+    # Other tools print such states too, but not joined by commas.
+    if match.host is None or ("layout" not in match.values and "," not in match.values["state"]):
         return None
     if "offline" in match.values["state"]:
         blame = batch.blame_of_note(match.values.get("reason"))

@@ -131,7 +131,7 @@ class _Collector:
         if why is None:
             why = seen.match.explanation or " ".join(fault_details(self._incident.signal, seen.match.values))
         elif not why.endswith("."):
-            when = f"{values['gap']} earlier" if "gap" in values else "At that time"
+            when = f"{values['gap']} {'later' if gap and gap > 0 else 'earlier'}" if "gap" in values else "At that time"
             why = wording.sentence(f"{when} on {seen.host or 'that host'}, {why}")
         circumstance = verdict_of(seen).circumstance
         assert circumstance
