@@ -13,7 +13,7 @@ class Printout:
 
     opening: str
     fields: tuple[str, ...]
-    has_empty_lines: bool = False  # then only the next printout ends it
+    has_empty_lines: bool = False  # only the next printout ends it
 
     def values(self, above: str, below: str) -> dict[str, str]:
         """Of the printout that holds the first line of `below`. It ends at an empty line or at the next printout."""

@@ -56,6 +56,7 @@ class System:
     exit_words: str | None = None  # in the last record that one of its daemons writes
     rerun_records: RerunRecords | None = None
     user_and_uid: str | None = None  # regex whose two groups are a user's name and uid
+    standard_text: str | None = None  # regex on lines that it prints after any failure, which are no last words
     folders: str | None = None  # regex on the names of its folders, which are no host names
     log_names: str | None = None  # regex on the names of its logs, to which a host's name may be added
 

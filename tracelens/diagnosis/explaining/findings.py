@@ -88,7 +88,7 @@ def explain_group(group: Group, surroundings: Surroundings, entities: Entities) 
         title=title + rerun_afterword(reruns),
         confidence=_confidence(speaker, surroundings, count),
         blame=shown_type.blame if group.loop_type else speaker.blame,
-        signature=speaker.lead.signature.id,
+        signature=speaker.lead.signature.id or None,
         place=_place(speaker, evidence),
         evidence=tuple(evidence),
         effects=tuple(_effects(group, entities)),
