@@ -15,7 +15,9 @@ def controller(listing):
 
 
 def test_a_start_with_no_stop_says_how_long_the_log_was_silent(controller):
-    (finding,) = controller(f"01:00:00 {START}", f"02:00:00 {WORK}", "02:09:59 error: chdir: no", f"02:10:00 {START}")
+    (finding,) = controller(
+        f"01:00:00 {START}", f"02:00:00 {WORK}", "02:09:59 Job accounting information stored", f"02:10:00 {START}"
+    )
     assert pick([finding], "kind", "confidence", "blame") == [("unclean-restart", "likely", "system")]
     assert (
         finding["title"] == "slurmctld on head started again with no shutdown before it, 10 min after its last record"
@@ -36,7 +38,7 @@ def test_a_handover_excuses_only_its_own_start(listing):
 
 
 def test_the_first_start_of_a_log_is_none_and_one_after_a_rotation_is_possible(controller):
-    assert controller("00:59:59 error: chdir: no", f"01:00:00 {START}") == []
+    assert controller("00:59:59 Job accounting information stored", f"01:00:00 {START}") == []
     assert pick(controller(f"00:30:00 {WORK}", f"01:00:00 {START}"), "confidence") == ["possible"]
 
 

@@ -128,7 +128,8 @@ def test_a_daemon_that_only_logs_errors_is_quoted_by_the_first(listing, files):
 
 
 def test_a_plugin_that_the_daemon_runs_without_is_no_finding(cluster):
-    assert cluster(n1=["02:00:00 error: Couldn't load specified plugin name for mpi/pmix: init() failed"]) == []
+    missing = "02:00:00 error: Couldn't load specified plugin name for mpi/pmix: init() failed"
+    assert cluster(n1=[missing, "02:00:00 slurmd version 23.02.1 started"]) == []
 
 
 def test_a_cancel_names_its_user_from_any_jobs_record(cluster):

@@ -47,7 +47,8 @@ print(sys.base_prefix, sysconfig.get_path("purelib"), os.path.dirname(tracelens.
         mkdir "$scratch/$name"
         mount --bind -o ro "${!name}" "$scratch/$name"
     done
-    as_user env LD_LIBRARY_PATH="$scratch/prefix/lib" PYTHONPATH="$scratch/checkout:$scratch/packages" \
+    as_user env -u XDG_CONFIG_HOME -u XDG_STATE_HOME -u XDG_CACHE_HOME \
+        LD_LIBRARY_PATH="$scratch/prefix/lib" PYTHONPATH="$scratch/checkout:$scratch/packages" \
         "$scratch/prefix/bin/$(basename "$(realpath "$PYTHON")")" -m tracelens "$@"
 }
 

@@ -56,7 +56,8 @@ class _Endings:
         self._rule = rule
         self._dated: dict[Hashable, list[tuple[int, Failure]]] = defaultdict(list)
         self._undated: dict[Hashable, Failure] = {}
-        for failure in failures:
+        # A guess does not show how a run ended.
+        for failure in (failure for failure in failures if failure.confidence is not Confidence.POSSIBLE):
             for key in self._keys(failure):
                 if failure.subject.last is None:
                     self._undated[key] = failure

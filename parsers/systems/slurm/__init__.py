@@ -54,7 +54,7 @@ SYSTEM = System(
     rerun_records=jobs.RERUN_RECORDS,
     user_and_uid=r"UserId=([\w.-]{1,100})\((\d{1,10})\)",
     standard_text=r"srun: (?:Job step aborted|Terminating|Force Terminated|launch/slurm|forcing job|error: Timed "
-    r"out waiting)",
+    r"out waiting)|" + startup.HARMLESS_ERRORS,
     folders=r"slurm(?:ctld|d|dbd)?(?:-llnl|-wlm)?|munge",
     log_names=r"slurm(?:ctl)?d(?:\.log)?",
     job_advice={

@@ -1,6 +1,7 @@
 """What Slurm says when it refuses a job, or cannot start it on its nodes."""
 
 import re
+from dataclasses import replace
 
 from tracelens.parsers.failures import types
 from tracelens.parsers.failures.rules import ANYWHERE, CauseRule, ContextRule, Failures, Link, Outcome, Relation, Window
@@ -16,6 +17,8 @@ _NOT_THE_REQUESTS_FAULT = (
 )
 _REFUSAL = r"(?:Batch job submission failed|Unable to allocate resources|Job submit/allocate failed)"
 _COMMAND = r"\bs(?:batch|run|alloc): error: "
+# The job may run all the same.
+_SETBACK = replace(types.LAUNCH_FAILURE, variety_of=types.LAUNCH_FAILURE)
 _READ_THE_NODES_LOG = "Read the slurmd log[ of {host}] for that second."
 
 
@@ -244,7 +247,7 @@ SIGNATURES = (
     ),
     Signature(
         id="slurm.no-working-folder",
-        failure=types.LAUNCH_FAILURE,
+        failure=_SETBACK,
         confidence=Confidence.POSSIBLE,
         trigger="couldn't chdir to",
         pattern=r"error: (?P<reason>couldn't chdir to [`'][^\n]{1,400})",
@@ -342,7 +345,7 @@ SIGNATURES = (
     ),
     Signature(
         id="slurm.no-node-available",
-        failure=types.LAUNCH_FAILURE,
+        failure=_SETBACK,
         confidence=Confidence.POSSIBLE,  # it goes on waiting
         blame=Blame.SYSTEM,
         trigger="(?:srun|salloc): Required node not",
@@ -385,7 +388,9 @@ CAUSE_RULES = (
     # That the step then ended does not show what lay behind a launch that failed on a node.
     CauseRule(
         id="slurm.end-of-a-failed-launch",
-        cause=Failures(types=(types.LAUNCH_FAILURE,), roles=(Role.REASON,), at_most=Confidence.LIKELY),
+        cause=Failures(
+            types=(types.LAUNCH_FAILURE,), excluding=(_SETBACK,), roles=(Role.REASON,), at_most=Confidence.LIKELY
+        ),
         effect=Failures(types=(types.KILLED, types.KILL_SIGNAL, types.JOB_FAILED), roles=(Role.WAY_OUT,)),
         relation=Relation.SAME_JOB,
         window=Window(-30 * SECOND, 10 * MINUTE, lines_above=30, lines_below=30),

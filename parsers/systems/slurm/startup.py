@@ -25,6 +25,12 @@ _NEEDED_PLUGIN = (
     r"(?:auth|cred|crypto|cgroup|proctrack|task|select|sched|priority|switch|topology|gres|gpu|job_submit|jobcomp"
     r"|job_container|jobacct_gather|acct_gather_\w+|accounting_storage|node_features|burst_buffer|preempt)/\w+"
 )
+# A sound daemon logs these as it starts.
+HARMLESS_ERRORS = (
+    r"error: +(?:Couldn't load specified plugin name for mpi/|MPI: Cannot create context|mpi/pmix\w*: init: |chdir\("
+    r"|Configured MailProg|Domain socket directory|xcpuinfo_hwloc_topo_load|Database settings not recommended"
+    r"|Could not open \w+ state file|NOTE: Trying backup state)"
+)
 
 SIGNATURES = (
     Signature(
