@@ -55,6 +55,8 @@ scenario_htcondor_held() {
     printf '%s\n' executable=/bin/true should_transfer_files=yes transfer_output_files=result.dat log=job.log queue |
         as_user condor_submit
     wait_for 'Job was held' job.log
+    # A startd that is stopped while it still holds the claim waits for minutes.
+    sleep 3
     stop_htcondor
 }
 

@@ -331,7 +331,12 @@ CAUSE_RULES = (
         cause=Failures(types=(types.NODE_DRAINED,), roles=(Role.REASON,)),
         effect=Failures(
             types=(types.NODE_LOST,),
-            signatures=("slurm.node-failed-under-job", "slurm.srun-node-failure", "slurm.listed-state"),
+            signatures=(
+                "slurm.node-failed-under-job",
+                "slurm.node-failed-under-step",
+                "slurm.srun-node-failure",
+                "slurm.listed-state",
+            ),
         ),
         relation=Relation.SAME_HOST,
         window=Window(-SECOND, 5 * SECOND, lines_above=ANYWHERE, lines_below=ANYWHERE),

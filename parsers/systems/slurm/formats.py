@@ -13,6 +13,7 @@ from tracelens.parsers.system import JobIds
 _JOB = lazy(
     r"(?:\b(?:Job|Step)I[dD][= ]|\b(?:job|JOB|STEP|[Jj]ob_?id|step|Job|launch task|batch_request:)[ =]|^\[)"
     r"(\d{1,10}(?:[_+]\d{1,10})?)(?!\d|:\d\d:)(?:\((\d{1,10})\))?"
+    r"(?: StepId=\d{1,10}(?![\d._+]))?"  # a step's number after its job is no job
 )
 
 
@@ -46,7 +47,7 @@ def _log(stamps: tuple[str, ...], shared: tuple[str, ...], samples: dict[str, di
         stamps=tuple(map(stamp_pattern, stamps)),
         shared_stamps=tuple(map(stamp_pattern, shared)),
         signature=lazy(r"(?i)slurm|JobId=|StepId=|\[\d+\.(?:batch|extern|\d+)\] "),
-        header=lazy(r"(?:\[(?P<step>\d[\w.+]{0,40})\] *)?"),
+        header=lazy(r"(?:\[(?P<step>\d[\w.+]{0,40})(?: stepmgr)?\] *)?"),
         read=_read_record,
         writer_key=WriterKey(width=2),
         file_daemons={r"(?i)(slurmctld|slurmdbd|slurmrestd|slurmd)[^/]*$": r"\1"},
@@ -75,6 +76,8 @@ LOG = _log(
             "level": "error",
             "jobs": ("43",),
         },
+        "[2023-06-30T10:00:00] Killing JobId=43 StepId=2 due to failed node n4": {"jobs": ("43",)},
+        "[2023-06-30T10:00:00] [43.extern stepmgr] fatal: no": {"daemon": "slurmstepd", "jobs": ("43",)},
         "[Jun 30 10:00:00] debug2: tick": {"time": "06-30T10:00:00", "level": "debug"},
         "[Jun  3 10:00:00.4512   812 slurmctld 0x7f10] fatal: no": {"time": "06-03T10:00:00.004512", "pid": 812},
         "[81234] slurmd version 23.02.1 started": {"time": None},

@@ -40,6 +40,22 @@ SIGNATURES = (
         near_misses=["Killing JobId=43"],
     ),
     Signature(
+        id="slurm.node-failed-under-step",
+        failure=types.NODE_LOST,
+        trigger="(?:to|on) failed node",
+        pattern=r"Killing JobId={job}(?:\(\d+\))? StepId=\S+ (?:due to|on) failed node {host}",
+        says="failed under a step of job {job}",
+        samples=[
+            Sample(
+                "Killing JobId=43 StepId=0 due to failed node n4",
+                "n4 failed under a step of job 43",
+                host="n4",
+                job="43",
+            )
+        ],
+        near_misses=["Killing JobId=43 on failed node n4"],
+    ),
+    Signature(
         id="slurm.srun-node-failure",
         failure=types.NODE_LOST,
         trigger="Node failure on",

@@ -3,7 +3,7 @@
 from tracelens.parsers.failures import types
 from tracelens.parsers.failures.endings import by_job_ending
 from tracelens.parsers.failures.vocabulary import Blame, Confidence, Role, Verdict
-from tracelens.parsers.signatures import Match, Sample, Signature
+from tracelens.parsers.signatures import Match, Sample, SignalRole, Signature
 from tracelens.parsers.statuses import shell_status
 from tracelens.parsers.systems.slurm.accounting import JOB_PRINTOUT, JOB_STATE
 from tracelens.parsers.systems.slurm.formats import JOB_ID, SACCT_ROW
@@ -227,6 +227,44 @@ SIGNATURES = (
             )
         ],
         near_misses=["*** JOB 43 ON n1 CANCELLED AT 2023-06-30T10:00:00 ***"],
+    ),
+    Signature(
+        id="slurm.killed-with-signal",
+        failure=types.KILLED,
+        role=Role.WAY_OUT,
+        trigger=" KILLED AT ",
+        pattern=r"(?:JOB|STEP) {job} KILLED AT (?P<when>\S+) WITH SIGNAL {number}",
+        signal_role=SignalRole.SENT,
+        may_be_cleanup=True,
+        says="was killed[ with {signal}]",
+        samples=[
+            Sample(
+                "slurmd[n1]: error: *** STEP 43.0 KILLED AT 2023-06-30T10:00:00 WITH SIGNAL 9 ***",
+                "job 43 was killed with SIGKILL; no line says why",
+                when="2023-06-30T10:00:00",
+                signal="SIGKILL",
+                job="43",
+                step="0",
+            )
+        ],
+        near_misses=["*** STEP 43.0 ON n1 CANCELLED AT 2023-06-30T10:00:00 ***"],
+    ),
+    Signature(
+        id="slurm.step-timed-out",
+        failure=types.TIME_LIMIT,
+        trigger=r"has timed out \(",
+        pattern=JOB_ID + r" StepId=(?P<step>\d+) has timed out \(",
+        says="had a step that ran past its own time limit",
+        advice="Raise the --time of that srun.",
+        samples=[
+            Sample(
+                "_check_step_time_limit: JobId=43 StepId=2 has timed out (20)",
+                "job 43 had a step that ran past its own time limit",
+                step="2",
+                job="43",
+            )
+        ],
+        near_misses=["Time limit exhausted for JobId=43"],
     ),
     Signature(
         id="slurm.cancelled-interactively",
