@@ -27,8 +27,9 @@ submit_sleep() {
     wait_for 'Job executing' job.log
 }
 
+# stop_htcondor [SIGNAL]
 stop_htcondor() {
-    kill "$(cat /var/lib/condor/master.pid)"
+    kill -s "${1:-TERM}" "$(cat /var/lib/condor/master.pid)"
     wait_for 'condor_master.*EXITING' $condor_logs/MasterLog
     cp job.log $condor_logs/
     rm -f $condor_logs/.[a-z]*
@@ -55,9 +56,9 @@ scenario_htcondor_held() {
     printf '%s\n' executable=/bin/true should_transfer_files=yes transfer_output_files=result.dat log=job.log queue |
         as_user condor_submit
     wait_for 'Job was held' job.log
-    # A startd that is stopped while it still holds the claim waits for minutes.
-    sleep 3
-    stop_htcondor
+    # The starter lingers after a failed transfer, and a graceful shutdown would wait minutes for it.
+    sleep 2
+    stop_htcondor QUIT
 }
 
 scenario_htcondor_daemon_crash() {
