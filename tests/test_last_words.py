@@ -26,6 +26,9 @@ def output(listing):
         ("p0 setup : ERROR\np0   too few bands.\n", "ERROR too few bands."),
         ("ERROR: no basis for Xe\nERROR: setup gave up\nrun failed\n", "ERROR: no basis for Xe"),
         ("Error in fit(x) : object 'y' not found\nExecution halted\n", "object 'y' not found"),
+        ("Error in rule sort:\n    jobid: 3\nsort: bad header in a.sam, invalid\n", "bad header in a.sam, invalid"),
+        ("We cannot go on with a negative density.\n", "We cannot go on with a negative density."),
+        ("EXITING: because the index is too old\n10:00:00 ... FATAL ERROR, exiting\n", "the index is too old"),
         ("step 3 of 9\rERROR: lost 4 atoms\n", "ERROR: lost 4 atoms"),
     ],
 )

@@ -290,6 +290,14 @@ _OF_A_NODE = (
 )
 # With no reason in the bundle, the ways out and the echoes are still one incident.
 _WITHOUT_A_REASON = (
+    CauseRule(
+        id="end-of-a-failed-launch",
+        cause=of_type(types.LAUNCH_FAILURE),
+        effect=_ENDS,
+        relation=Relation.SAME_STEP,
+        window=_TEARDOWN,
+        link=Link.REPORT,
+    ),
     CauseRule(id="echo-of-a-kill", cause=_SIGKILL, effect=_ECHO, relation=Relation.SAME_STEP, window=_TEARDOWN),
     CauseRule(
         id="way-out-after-an-echo",

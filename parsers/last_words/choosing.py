@@ -19,7 +19,7 @@ _BURST = 30
 # A line that was also printed this much earlier did not stop the program then.
 _ROUTINE_GAP = 40
 _DIGITS = str.maketrans("", "", "0123456789")
-_FRAME = "*#=!%@|~+-_` \t"
+_FRAME = "*#=!%@|~+-_`\\ \t"
 _RULE = lazy(r"\s*([-=*#%!@_~.])(?: ?\1){2,}\s*$|\s*```")
 _PLACE = lazy(
     r"(?i)\b(?:error|message|fatal|called|from|in|at|on|file|line|routine|function|rank|proc\w*|task|node|occurred|an?|the|"
@@ -32,6 +32,7 @@ _NO_MESSAGE = lazy(
     r"\s*(?:#\d|at [\w.$]+\(|Image +PC|Stack ?trace|Traceback|Backtrace|Calls:|See |For more|From |Last command)"
 )
 _MACHINE_WRITTEN = lazy(r"\D:|[_/=\[<]|\(\d|\b(?:ERROR|BUG|STOP|SEVERE)\b|^\s*[*!#]{2}|\w(?:Error|Exception)\b|\.$")
+_WORD = lazy(r"\w\w")
 _SUCCESS = lazy(
     r"(?i)\b(?:success(?:ful(?:ly)?)?|normal(?:ly)? (?:termination|end)|(?:terminated|ended|exited) normally|"
     r"completed?|"
@@ -77,7 +78,7 @@ def _message_below(lines: Sequence[TextLine], at: int, own_mark: str, is_wrapped
         is_parted = line.number > lines[below - 1].number + 1 or _RULE.match(text) is not None
         if line.is_taken or _NO_MESSAGE.match(text) or (is_parted and (found or is_wrapped)):
             return
-        if _RULE.match(text) or _METADATA.match(text) or not _bare(text) or (not found and _says_little(text)):
+        if _RULE.match(text) or _METADATA.match(text) or not _WORD.search(text) or (not found and _says_little(text)):
             continue
         yield below, _bare(text)
         found += 1
@@ -88,7 +89,7 @@ def _message_below(lines: Sequence[TextLine], at: int, own_mark: str, is_wrapped
 def _quotation(lines: Sequence[TextLine], at: int, form: Form) -> Quotation:
     line = lines[at].text
     text, last = _bare(line[form.start :]), at
-    is_heading = text.endswith((":", "ERROR", "BUG")) or _says_little(form.rest)
+    is_heading = text.endswith((":", "ERROR", "BUG")) or text.startswith("Error using ") or _says_little(form.rest)
     # A paragraph that is ruled off is wrapped by its writer.
     is_ruled_off = at > 0 and _RULE.match(lines[at - 1].text) is not None and "```" not in lines[at - 1].text
     is_wrapped = is_ruled_off and not form.names_errno and not text.endswith((".", "!"))
@@ -101,7 +102,7 @@ def _quotation(lines: Sequence[TextLine], at: int, form: Form) -> Quotation:
     return Quotation(at, last, shortened(re.sub(r" ?[-=*]{4,} ?", " ", text), _LONGEST_QUOTE), form.strength)
 
 
-def _forms(lines: Sequence[TextLine]) -> dict[int, Form]:
+def _forms(lines: Sequence[TextLine], is_report: bool) -> dict[int, Form]:
     forms = {}
     for at, line in enumerate(lines):
         if line.is_taken:
@@ -111,7 +112,7 @@ def _forms(lines: Sequence[TextLine]) -> dict[int, Form]:
             if is_last and at > 0 and call["text"] and ERROR_STACK_LINE.match(lines[at - 1].text):
                 forms[at] = Form(Strength.FATAL, rest=call["text"])
                 continue
-        if form := form_of(line.text):
+        if (form := form_of(line.text, is_report)) and not (is_report and _may_be_a_title(line.text, form)):
             forms[at] = form
     return forms
 
@@ -150,12 +151,12 @@ def last_words(
     end: int,
     least: float,
     in_good_runs: Callable[[], Container[str]] = frozenset,
+    *,
     is_report: bool = False,
+    takes_an_ending: bool = True,
 ) -> Quotation | None:
     """The best complaint around the line at which the program gave up, if its score is at least `least`."""
-    forms = _forms(lines)
-    if is_report:
-        forms = {at: form for at, form in forms.items() if not _may_be_a_title(lines[at].text, form)}
+    forms = _forms(lines, is_report)
     places: dict[str, list[int]] = defaultdict(list)
     for at in forms:
         places[shape_of(lines[at].text)].append(at)
@@ -175,7 +176,7 @@ def last_words(
         is_routine = not is_report and _was_survived(lines, places[shape])
         if not is_routine and shape not in in_good_runs():
             return quotation
-    return _before_an_ending(lines, endings[0]) if endings else None
+    return _before_an_ending(lines, endings[0]) if endings and takes_an_ending else None
 
 
 def _before_an_ending(lines: Sequence[TextLine], ending: int) -> Quotation:

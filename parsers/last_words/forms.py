@@ -26,6 +26,7 @@ class Form:
 # One of these is in every line that has a form, so most lines and files need no closer look.
 ANY_SIGN = lazy(
     r"(?i)err|fa[it]|abort|stop|panic|except|can'?n?o?t|could ?n|unable|not |no |denied|invalid|illegal|exceed|halted|"
+    r"abnormal|diverg|nan |must |"
     r"exit|missing|refused|timed|bug|severe|crit|die|assert|too |unknown|insuff|out of|bad |unrecog|unexp|\[[EF]"
 )
 ERRNO = lazy(
@@ -50,7 +51,7 @@ _FATAL_MARK = (
 _ERROR_MARK = (
     r"(?:[A-Z][A-Za-z]{1,12}[ _])?ERROR\b\]?|(?:[A-Z][\w-]{1,15} ){0,3}[Ee]rror(?: ?\(?[-#]?\d+\)?)?(?= ?[:!\]])|"
     r"\[E::\w+\]"
-    r"|Error(?= (?:in|on|at|from|executing|reading|opening|writing|loading|allocating)\b.*[:(=/_\d])"
+    r"|(?:[A-Z]\w{1,15} ){0,2}[Ee]rror(?= (?:in|on|at|from|while|during|[a-z]+ing)\b.*[:(=/_\d]| \w+: | ==| using \w+$)"
     r"|(?:\w+\.)*[A-Z]\w+(?:Error|Exception)(?=:|$| in )|(?:SEVERE|BUG)\b|STOP(?= +[A-Za-z])"
     r"|Lmod has detected the following error"
 )
@@ -59,21 +60,22 @@ _MARKED = lazy(rf"{_PREFIX}\[?(?:(?P<fatal>{_FATAL_MARK})|(?P<error>{_ERROR_MARK
 _QUOTED_MARK = lazy(
     r"(?:[\"'`“]|: +)(?P<mark>(?:FATAL|ERROR|Fatal [Ee]rror|Error|\w+(?:Error|Exception))\b[^:\n]{0,40}: \S)"
 )
-_INNER_MARK = lazy(
-    r"(?i:\b(?:fatal|internal|runtime|severe) error\b)|\bERROR\b|\b(?:Can't|Cannot|Died|Undefined) .* at \S+ line \d+"
-)
+_INNER_MARK = lazy(r"(?i:\b(?:fatal|internal|runtime|severe) error\b|\berror termination\b)|\bERROR\b")
+_PERL_DIES = lazy(r"\b(?:Can't|Cannot|Died|Undefined)\b.* at \S+ line \d+")
 _WEAK = lazy(
     r"(?i)\b(?:errors?|fail(?:ed|ure|s)|can ?not|can't|could ?n[o']t|unable to|not (?:found|exist|supported|allowed|"
     r"enough|"
     r"available|converged?|permitted|defined|set|recognized)|no such|denied|invalid|illegal|unrecogni[sz]ed|unknown \w|"
     r"missing|exceed(?:ed|s)|insufficient|too (?:many|few|large|small|big|long)|mismatch|corrupt\w*|refused|timed out|"
-    r"unexpected|out of (?:range|bounds|space))\b"
+    r"unexpected|out of (?:range|bounds|space)|halted|abnormal(?:ly)?|diverged|NaN detected|must (?:be|have))\b"
 )
 _ENDING = lazy(
     rf"{_PREFIX}(?i:execution halted|error termination|abnormal termination|(?:error )?stop(?: +\d+)?$|"
     r"abort(?:ing)?\W*$|"
     r"exiting\W*$|exiting (?:because|due to|with)[^:]*$|stopping\W*$|terminat(?:ing|ed) (?:abnormally|due to|with err)|"
     r"\w+ (?:initialization|start-?up) failed\W*$|(?:fatal )?error\W+(?:exiting|aborting|stopping)\W*$)"
+    # A workflow manager says only that one of its commands failed.
+    r"|.*(?:Error executing process >|Error in rule \w+:$|with an error exit status|failed--compilation aborted)"
     r"|.*\b(?i:(?:non-?zero|failed with|exited with|ended with) (?:exit|return|error)[ _](?:code|status)(?!\W*0\b))"
 )
 _HARMLESS = lazy(
@@ -99,20 +101,22 @@ ERROR_STACK_LINE = lazy(r"\s*\w+ ?\(\d+\)\.*: ?(?P<text>.*)")
 LONGEST_LINE = 1000
 
 
-def form_of(line: str) -> Form | None:
+def form_of(line: str, in_report: bool = False) -> Form | None:
+    """In a report a sentence is a person's, and in an output the program's."""
     if not ANY_SIGN.search(line):
         return None
     names_errno = ERRNO.search(line) is not None
     marked = _MARKED.match(line)
+    is_a_persons = in_report and is_prose(line)
     is_harmless = _HARMLESS.match(line) is not None
-    if _ENDING.match(line) and not names_errno and not is_prose(line):
+    if _ENDING.match(line) and not names_errno and not is_a_persons:
         return None if is_harmless else Form(Strength.ENDING)
     if marked and not _is_unmarked_after_all(line, marked, is_harmless):
         strength = Strength.FATAL if marked["fatal"] else Strength.ERROR
         return Form(strength, rest=line[marked.end() :], names_errno=names_errno)
     if is_harmless or _CODE_OR_PROMPT.match(line):
         return None
-    return _unmarked_form(line, names_errno)
+    return _unmarked_form(line, names_errno, is_a_persons)
 
 
 def _is_unmarked_after_all(line: str, marked: re.Match[str], is_harmless: bool) -> bool:
@@ -120,8 +124,8 @@ def _is_unmarked_after_all(line: str, marked: re.Match[str], is_harmless: bool) 
     return is_harmless or is_a_measure or line.lstrip().startswith(("Re:", "Subject:", "#define", "# "))
 
 
-def _unmarked_form(line: str, names_errno: bool) -> Form | None:
-    if is_prose(line) and not (names_errno and re.match(r"\s*\S+: ", line)):
+def _unmarked_form(line: str, names_errno: bool, is_a_persons: bool) -> Form | None:
+    if is_a_persons and not (names_errno and re.match(r"\s*\S+: ", line)) and not _PERL_DIES.search(line):
         quoted = _QUOTED_MARK.search(line)
         return Form(Strength.ERROR, quoted.start("mark"), line[quoted.end() - 1 :], names_errno) if quoted else None
     # A tool names itself or its file, and then gives the system's words.
@@ -129,7 +133,7 @@ def _unmarked_form(line: str, names_errno: bool) -> Form | None:
         return Form(Strength.ERROR, rest=line, names_errno=True)
     if _MEASURED.search(line):
         return None
-    if _INNER_MARK.search(line):
+    if _INNER_MARK.search(line) or _PERL_DIES.search(line):
         return Form(Strength.ERROR, rest=line, names_errno=names_errno)
     if names_errno or _WEAK.search(line):
         return Form(Strength.WEAK, rest=line, names_errno=names_errno)

@@ -21,7 +21,7 @@ from tracelens.parsers.text import shortened
 # The least score of a complaint. A line that its writer marks as an error has 3, and one with "failed" in it 2.
 _AFTER_A_FAILURE = 1.6
 _MARKED = 2.9
-_MARKED_ANYWHERE = 2.0
+_ANYWHERE_IN_A_REPORT = 2.0
 # So many lines of its own after a complaint show that a program went on.
 _WENT_ON = 8
 _JUST_BEFORE = 10
@@ -63,7 +63,7 @@ class LastWords:
                 failure = found.setdefault(words.row, Failure.of([words], self._entities.subject_of(words)))
                 root.cause, root.rule = failure, quoting.WAY_OUT_RULE
                 failure.effects.append(root)
-                self._explained.update(failure.subject.lines)
+        self._explained.update(file for failure in found.values() for file in failure.subject.lines)
         return list(found.values())
 
     def _passages_of(self, root: Failure) -> Iterator[Passage]:
@@ -79,18 +79,24 @@ class LastWords:
         if not root.subject.jobs and root.is_a_daemons:
             yield from self._passages.of_daemon(root.subject)
 
-    def _words_for(self, root: Failure) -> Observation | None:
+    def _best_of(self, passage: Passage, root: Failure) -> Quotation | None:
         # A signal from outside needs no words, so only a marked error just before it counts.
-        least = _MARKED if root.type.is_sent else _AFTER_A_FAILURE
+        is_sent = root.type.is_sent
+        return last_words(
+            passage.lines,
+            passage.end,
+            _MARKED if is_sent else _AFTER_A_FAILURE,
+            self._in_good_runs,
+            is_report=passage.is_report,
+            takes_an_ending=not is_sent,
+        )
+
+    def _words_for(self, root: Failure) -> Observation | None:
         passages = [passage for passage in self._passages_of(root) if passage.lines]
         # A report is about one thing, so a reason that is known goes before any guess.
         if any(passage.is_report and passage.rows[0].stream.file in self._explained for passage in passages):
             return None
-        choices = [
-            (quotation, passage)
-            for passage in passages
-            if (quotation := last_words(passage.lines, passage.end, least, self._in_good_runs, passage.is_report))
-        ]
+        choices = [(quotation, passage) for passage in passages if (quotation := self._best_of(passage, root))]
         if choices:
             quotation, passage = max(choices, key=lambda choice: choice[0].strength)
             return self._observation(passage, quotation, quoting.verdict_on_words(quotation, root.type), root)
@@ -131,10 +137,12 @@ class LastWords:
             return None
         if passage.is_report and stop is None:
             # Its first paste is what the report is about.
-            quotation = last_words(passage.lines, len(passage.lines) + 1000, _MARKED_ANYWHERE, is_report=True)
+            quotation = last_words(passage.lines, len(passage.lines) + 1000, _ANYWHERE_IN_A_REPORT, is_report=True)
         else:
             own = passage.lines[: passage.end]
-            quotation = last_words(own, len(own), _MARKED, self._in_good_runs)
+            quotation = last_words(
+                own, len(own), _MARKED, self._in_good_runs, is_report=passage.is_report, takes_an_ending=stop is None
+            )
             if quotation and goes_on(own, quotation, _WENT_ON):
                 return None
         if quotation is None:

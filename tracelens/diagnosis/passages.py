@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tracelens.bundle.files import BundleFile
 from tracelens.diagnosis.entities import COMMAND_LENGTH, Subject
@@ -34,6 +34,7 @@ _NO_OUTPUT = re.compile(
     r"csv|tsv|rst|patch|diff|in|inp)$|(?:^|/)(?:README|LICENSE|CHANGE|NEWS|Makefile)[^/]*$"
 )
 _REPORT_NAME = re.compile(r"\.(?:md|html?|eml|mbox)$")
+_PAGE_NAME = re.compile(r"\.html?$")
 _FIRST_PERSON = re.compile(r"\b(?:I|I'm|I've|[Mm]y|[Tt]hanks?|[Hh]ello|Hi|Dear)\b[ ,!]|^```")
 
 
@@ -81,7 +82,9 @@ class Passages:
         # A progress bar returns the carriage, and what stands after the last return is what a terminal shows.
         text = without_rank_label(stream.message(number).partition("\n")[0].rpartition("\r")[2][:LONGEST_LINE])
         is_taken = row in self._taken_rows(stream.file) or self._corpus.catalog.is_standard_text(text)
-        if stream.level(number) in (Level.ERROR, Level.FATAL) and not re.match(r"(?i)\W*(?:error|fatal)", text):
+        if stream.level(number) in (Level.ERROR, Level.FATAL) and not re.search(
+            r"(?i:^\W*(?:error|fatal))|\bERROR\b", text
+        ):
             text = f"error: {text}"
         return TextLine(stream.line(number), text, is_taken)
 
@@ -112,7 +115,8 @@ class Passages:
         reach = (_LONGEST_REPORT, _LONGEST_REPORT) if is_report else (_ROWS_ABOVE, _ROWS_BELOW)
         before, after = self._rows_near(file, line, *reach)
         rows = [*before, *after]
-        return Passage(rows, list(map(self._line, rows)), len(before), is_report)
+        lines = list(map(self._line, rows))
+        return Passage(rows, _without_title(lines) if _PAGE_NAME.search(file.name) else lines, len(before), is_report)
 
     def just_above(self, file: BundleFile, line: int, count: int) -> Passage:
         rows, _ = self._rows_near(file, line, count, 0)
@@ -151,6 +155,12 @@ class Passages:
                 daemons = {stream.writer(row.number)[1] for row in rows}
                 daemon = daemons.pop() if len(daemons) == 1 else None
                 yield Passage(rows, list(map(self._line, rows)), len(rows), daemon=daemon)
+
+
+def _without_title(lines: list[TextLine]) -> list[TextLine]:
+    """A web page starts with its title, which is a person's words, and repeats it above each post."""
+    title = lines[0].text if lines else ""
+    return [replace(line, is_taken=True) if line.text.strip() in title else line for line in lines]
 
 
 def _is_it(writer: tuple[str | None, str | None], subject: Subject) -> bool:
