@@ -130,3 +130,11 @@ def test_a_daemons_last_error_is_the_reason_for_its_exit(listing):
     (finding,) = listing("findings", files)
     assert "the widget table is locked" in finding["title"]
     assert finding["blame"] == "system"
+
+
+def test_a_paste_that_lost_its_line_ends_is_read_up_to_its_way_out(listing):
+    paste = "<br />".join(["Hi, my run stops:", "writing psi", "lock_file() failed with errno 38", *ABORT.splitlines()])
+    (finding,) = listing(
+        "findings", {"post.html": f"<html><title>A run stops</title>\n<body><div>{paste}</div></body>"}
+    )
+    assert '"lock_file() failed with errno 38"' in finding["title"]

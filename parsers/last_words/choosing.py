@@ -18,6 +18,8 @@ _LINES_UNDER_A_HEADING = 10
 _BURST = 30
 # A line that was also printed this much earlier did not stop the program then.
 _ROUTINE_GAP = 40
+# Further from the end than this, a weak form in a report may be a person's words.
+_ONE_PASTE = 12
 _DIGITS = str.maketrans("", "", "0123456789")
 _FRAME = "*#=!%@|~+-_`\\ \t"
 _RULE = lazy(r"\s*([-=*#%!@_~.])(?: ?\1){2,}\s*$|\s*```")
@@ -163,7 +165,8 @@ def last_words(
     endings = [at for at, form in forms.items() if form.strength is Strength.ENDING]
     ranked = []
     for at, form in forms.items():
-        if form.strength is not Strength.ENDING:
+        is_a_persons = is_report and form.strength is Strength.WEAK and not 0 <= end - at <= _ONE_PASTE
+        if form.strength is not Strength.ENDING and not is_a_persons:
             quotation = _quotation(lines, at, form)
             gives_up = any(0 < ending - quotation.last <= _LINES_UNDER_A_HEADING for ending in endings[-50:])
             score = _score(quotation, form, end - at) + gives_up

@@ -35,7 +35,8 @@ ERRNO = lazy(
     r"address already in use|too many open files|input/output error|stale (?:nfs )?file handle|"
     r"read-only file system|operation not permitted|resource temporarily unavailable|exec format error|"
     r"(?:is|not) a directory|file name too long|argument list too long|name or service not known|text file busy|"
-    r"device or resource busy|command not found|: not found$|host key verification failed|out of memory|"
+    r"device or resource busy|function not implemented|operation not supported|no locks available|"
+    r"command not found|: not found$|host key verification failed|out of memory|"
     r"syntax error|unbound variable|bad interpreter|file exists$"
 )
 # Decoration, labels in brackets, stamps, and the names of a program and its function.
@@ -63,9 +64,9 @@ _QUOTED_MARK = lazy(
 _INNER_MARK = lazy(r"(?i:\b(?:fatal|internal|runtime|severe) error\b|\berror termination\b)|\bERROR\b")
 _PERL_DIES = lazy(r"\b(?:Can't|Cannot|Died|Undefined)\b.* at \S+ line \d+")
 _WEAK = lazy(
-    r"(?i)\b(?:errors?|fail(?:ed|ure|s)|can ?not|can't|could ?n[o']t|unable to|not (?:found|exist|supported|allowed|"
-    r"enough|"
-    r"available|converged?|permitted|defined|set|recognized)|no such|denied|invalid|illegal|unrecogni[sz]ed|unknown \w|"
+    r"(?i)\b(?:errors?|fail(?:ed|ure|s)|can ?not|can't|could ?n[o']t|unable to|not (?:found|exist|implemented|able|"
+    r"supported|allowed|enough|available|converged?|permitted|defined|set|recognized)|no such|denied|invalid|"
+    r"illegal|unrecogni[sz]ed|unknown \w|"
     r"missing|exceed(?:ed|s)|insufficient|too (?:many|few|large|small|big|long)|mismatch|corrupt\w*|refused|timed out|"
     r"unexpected|out of (?:range|bounds|space)|halted|abnormal(?:ly)?|diverged|NaN detected|must (?:be|have))\b"
 )
@@ -79,17 +80,19 @@ _ENDING = lazy(
     r"|.*\b(?i:(?:non-?zero|failed with|exited with|ended with) (?:exit|return|error)[ _](?:code|status)(?!\W*0\b))"
 )
 _HARMLESS = lazy(
-    rf"{_PREFIX}\[?(?:\w*W(?:arning|ARN(?:ING)?)|warning|INFO|[Ii]nfo|DEBUG|[Dd]ebug\d?|NOTE|Note|NOTICE|TRACE|HINT)\b(?!.*\bERROR\b)"
+    rf"{_PREFIX}\[?(?:\w*W(?:arning|ARN(?:ING)?)|warning|INFO|[Ii]nfo|DEBUG|[Dd]ebug\d?|NOTE|Note|NOTICE|TRACE|HINT)\b"
+    r"(?!.*\bERROR\b)"
     r"|(?:\S+\s+){1,5}?(?:DEBUG|TRACE|INFO|WARN(?:ING)?)\s(?!.*\bERROR\b)"
     r"|.*(?:\(ignored\)|\b[Ii]gnor(?:ed|ing)\b|\b(?:[Nn]o|0|zero|without) (?:\w+ )?(?:errors?|failures?|ERRORs?)\b|"
     r"\b(?i:will retry|retrying|falling back|non-?fatal|successfully)\b)"
 )
 # Solvers and trainers measure an error, tables have a column of them, and options are named after them.
 _MEASURED = lazy(
-    r"(?i)\b(?:errors?|fail(?:ed|ures))(?:\([^)]*\))?\s*[:=]?\s*[-+]?(?:\d*\.\d|\d+e|0\b)|\b(?:rms|abs\w*|rel\w*|std|standard|mean|"
-    r"max\w*|l2|continuity|estimated?|statistical|total|test|train\w*|validation)\.? errors?\b|\berror[ "
-    r"_](?:estimate|rate|"
-    r"bar|norm|tol|bound|path|file|log|correct)|--\S*error|error\S*=|\b0 failed|\.{5,}\s*\S+$"
+    r"(?i)\b(?:errors?|fail(?:ed|ures))(?:\([^)]*\))?\s*[:=]?\s*[-+]?(?:\d*\.\d|\d+e|0\b)|"
+    r"\b(?:rms|abs\w*|rel\w*|std|standard|mean|"
+    r"max\w*|l2|continuity|estimated?|statistical|total|test|train\w*|validation)\.? errors?\b|"
+    r"\berror[ _](?:estimate|rate|bar|norm|tol|bound|path|file|log|correct)|"
+    r"--\S*error|error\S*=|\b0 failed|\.{5,}\s*\S+$"
 )
 _CODE_OR_PROMPT = lazy(
     r"\s*(?:#!|#[A-Z$]+ |//|(?:echo|printf?|raise|throw|if|else|elif|die|write|call|except|catch|grep|return|"

@@ -34,6 +34,10 @@ def _failures_below(failure: Failure) -> Iterator[Failure]:
         yield from _failures_below(effect)
 
 
+def _place(seen: Observation) -> tuple[int, int]:
+    return seen.line, seen.row.number
+
+
 def _explains_its_files(failure: Failure) -> bool:
     is_a_sure_reason = failure.role is Role.REASON and failure.confidence is not Confidence.POSSIBLE
     return failure.type.entity is Entity.NODE or (is_a_sure_reason and not failure.type.is_sent)
@@ -69,10 +73,10 @@ class LastWords:
     def _passages_of(self, root: Failure) -> Iterator[Passage]:
         lines = [seen for failure in _failures_below(root) for seen in failure.observations]
         first_in_file: dict[BundleFile, Observation] = {}
-        for seen in sorted(lines, key=lambda seen: seen.line):
+        for seen in sorted(lines, key=_place):
             if seen.is_text:
                 first_in_file.setdefault(seen.row.stream.file, seen)
-        yield from (self._passages.around(file, seen.line) for file, seen in first_in_file.items())
+        yield from (self._passages.around(file, seen.row) for file, seen in first_in_file.items())
         for job in root.subject.jobs:
             outputs = self._passages.outputs.get(job, ())
             yield from (self._passages.around(file, None) for file in outputs if file not in first_in_file)
@@ -110,9 +114,9 @@ class LastWords:
 
     def _note_what_it_said_before(self, root: Failure) -> None:
         """A fault often comes of carrying on after an error."""
-        first = min(root.observations, key=lambda seen: seen.line)
+        first = min(root.observations, key=_place)
         if root.type.needs_stack and first.is_text:
-            passage = self._passages.just_above(first.row.stream.file, first.line, _JUST_BEFORE)
+            passage = self._passages.just_above(first.row, _JUST_BEFORE)
             quotation = last_words(passage.lines, passage.end, _MARKED, self._in_good_runs)
             if quotation and quotation.strength >= Strength.ERROR:
                 self._add_context(root, passage, quotation, quoting.SAID_BEFORE, quoting.SAID_BEFORE_RULE)
@@ -131,7 +135,7 @@ class LastWords:
         return [Failure.of([seen], self._entities.subject_of(seen)) for seen in observations]
 
     def _words_at_the_end(self, file: BundleFile) -> Observation | None:
-        stop = min((seen.line for seen in self._lines_by_file.get(file, ())), default=None)
+        stop = min(self._lines_by_file[file], key=_place).row if file in self._lines_by_file else None
         passage = self._passages.around(file, stop) if self._passages.may_complain(file) else None
         if passage is None or not passage.lines:
             return None

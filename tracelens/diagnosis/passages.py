@@ -88,11 +88,16 @@ class Passages:
             text = f"error: {text}"
         return TextLine(stream.line(number), text, is_taken)
 
-    def _rows_near(self, file: BundleFile, line: int | None, above: int, below: int) -> tuple[list[Row], list[Row]]:
-        """Those above the line, and those from it on. With no line, the file's last ones."""
+    def _rows_near(self, file: BundleFile, stop: Row | None, above: int, below: int) -> tuple[list[Row], list[Row]]:
+        """Those above `stop`, and those from it on. Without it, the file's last ones."""
         before, after = [], []
         for stream in self.texts.get(file, ()):
-            at = len(stream) if line is None else bisect_left(range(len(stream)), line, key=stream.line)
+            if stop is None:
+                at = len(stream)
+            elif stop.stream is stream:
+                at = stop.number  # a flattened paste has many rows in one line
+            else:
+                at = bisect_left(range(len(stream)), stop.stream.line(stop.number), key=stream.line)
             before += [Row(stream, row) for row in range(max(at - above, 0), at)]
             after += [Row(stream, row) for row in range(at, min(at + below, len(stream)))]
         for rows in (before, after):
@@ -110,16 +115,16 @@ class Passages:
         )
         return any(_FIRST_PERSON.search(text) and (is_prose(text) or text.startswith("```")) for text in texts)
 
-    def around(self, file: BundleFile, line: int | None) -> Passage:
+    def around(self, file: BundleFile, stop: Row | None) -> Passage:
         is_report = self._is_report(file)
         reach = (_LONGEST_REPORT, _LONGEST_REPORT) if is_report else (_ROWS_ABOVE, _ROWS_BELOW)
-        before, after = self._rows_near(file, line, *reach)
+        before, after = self._rows_near(file, stop, *reach)
         rows = [*before, *after]
         lines = list(map(self._line, rows))
         return Passage(rows, _without_title(lines) if _PAGE_NAME.search(file.name) else lines, len(before), is_report)
 
-    def just_above(self, file: BundleFile, line: int, count: int) -> Passage:
-        rows, _ = self._rows_near(file, line, count, 0)
+    def just_above(self, stop: Row, count: int) -> Passage:
+        rows, _ = self._rows_near(stop.stream.file, stop, count, 0)
         return Passage(rows, list(map(self._line, rows)), len(rows))
 
     def may_complain(self, file: BundleFile) -> bool:
