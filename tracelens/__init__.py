@@ -6,7 +6,19 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from tracelens.api import Bundle, open_bundle
     from tracelens.errors import TracelensError
-    from tracelens.values import Effect, Event, Evidence, FileInfo, Finding, Frame, InlinedCall, Signal, Stack
+    from tracelens.values import (
+        Effect,
+        Event,
+        Evidence,
+        FileInfo,
+        Finding,
+        Frame,
+        InlinedCall,
+        Job,
+        Node,
+        Signal,
+        Stack,
+    )
 
 __version__ = "0.1.0"
 __all__ = [
@@ -18,6 +30,8 @@ __all__ = [
     "Finding",
     "Frame",
     "InlinedCall",
+    "Job",
+    "Node",
     "Signal",
     "Stack",
     "TracelensError",

@@ -9,7 +9,7 @@ from tracelens.export import converting
 from tracelens.investigation import Investigation
 from tracelens.options import Options, Selection
 from tracelens.parsers.stamps import YEARS
-from tracelens.values import Event, FileInfo, Finding, Signal, Stack
+from tracelens.values import Event, FileInfo, Finding, Job, Node, Signal, Stack
 
 _Path = str | PathLike[str]
 
@@ -35,6 +35,14 @@ class Bundle:
     def findings(self) -> Iterator[Finding]:
         """Most serious first."""
         return map(converting.finding, self._investigation.findings())
+
+    def jobs(self) -> Iterator[Job]:
+        """By id."""
+        return map(converting.job, self._investigation.jobs())
+
+    def nodes(self) -> Iterator[Node]:
+        """By name."""
+        return map(converting.node, self._investigation.nodes())
 
     def files(self) -> Iterator[FileInfo]:
         return map(converting.file_info, self._investigation.info())

@@ -9,6 +9,7 @@ from tracelens.errors import TracelensError
 
 # A bundle's text can name more hosts than any cluster has.
 _MOST_HOSTS = 100_000
+_MOST_SPELLED = 64
 
 
 def _node_set(text: str | None = None) -> Any:
@@ -69,6 +70,15 @@ class HostFilter:
                 raise TracelensError(f"{text!r} is not a host list such as node[01-08]: {error}") from error
         self._globs = [name for name in self._names if "*" in name]
         self._short_names = set(map(short_host, self._names))
+
+    @property
+    def rough_pattern(self) -> str:
+        """A regex that finds every mention of these hosts, also in a list, and some of others."""
+        if len(self._names) > _MOST_SPELLED or self._globs:
+            stems = {re.split(r"[\d*?\[]", name)[0] for name in self._short_names}
+            return "|".join(map(re.escape, sorted(stems))) if all(stems) else r"\w"
+        lists = {re.escape(re.split(r"\d", name)[0]) + r"[\w-]*\[" for name in self._short_names}
+        return "|".join(sorted({*map(re.escape, self._short_names), *lists}))
 
     def __contains__(self, host: str | None) -> bool:
         if host is None:

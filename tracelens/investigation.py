@@ -15,6 +15,8 @@ from tracelens.bundle.pacing import pause_after
 from tracelens.bundle.unpacking import Unpacker
 from tracelens.diagnosis.analysis import Analysis
 from tracelens.diagnosis.finding import Evidence, Finding
+from tracelens.diagnosis.history.job import Job
+from tracelens.diagnosis.history.node_table import Node
 from tracelens.diagnosis.signals import SignalMention
 from tracelens.diagnosis.stacks import Stack
 from tracelens.diagnosis.tree import Branch, merged_stacks
@@ -43,11 +45,13 @@ from tracelens.timeline.merge import Arrangement
 from tracelens.timeline.order_cache import cached_order
 from tracelens.timeline.ordering import merged_order
 from tracelens.timeline.positions import Timeline
+from tracelens.views.checked import what_was_checked
 from tracelens.views.files import FileInfo, describe_file
 from tracelens.views.notebook import Notebook
 from tracelens.views.timeline_view import TimelineView, ViewSettings
 
 _ROWS_WORTH_CACHING = 1_000_000
+_OUTPUT_SUFFIXES = (".out", ".err", ".stdout", ".stderr")
 
 
 class Investigation:
@@ -139,9 +143,16 @@ class Investigation:
         """The row itself or, if it is from an earlier reading, the same row in this one."""
         return row if self.has_row(row) else self.corpus.same_row(row)
 
+    def _is_empty_output(self, file: BundleFile) -> bool:
+        """Many jobs print nothing."""
+        if file.content is None or file.content.size or file.skipped != "it is empty":
+            return False
+        return file.name.endswith(_OUTPUT_SUFFIXES) or self._catalog.job_names.of_output(file.name) is not None
+
     @property
     def warnings(self) -> list[str]:
-        of_files = (f"{loaded.file.name}: {loaded.warning}" for loaded in self.corpus.files if loaded.warning)
+        files = (loaded for loaded in self.corpus.files if loaded.warning and not self._is_empty_output(loaded.file))
+        of_files = (f"{loaded.file.name}: {loaded.warning}" for loaded in files)
         others = [*self._binaries.problems, *self._notes.problems, *(self._follower.problems if self._follower else ())]
         return [*of_files, *others, *filter(None, [self.sources.problem])]
 
@@ -177,13 +188,23 @@ class Investigation:
         rows = self._scope.rows
         return None if (len(self.corpus.ids) if rows is None else rows.any()) else self._scope.why_empty()
 
-    def why_no_findings(self) -> str | None:
+    def why_no_findings(self) -> str:
         """Where "no findings" alone would read as good health."""
         if not self._scope.is_everything and (outside := len(self._analysis.findings)):
             return f"{outside:,} outside the selection."
-        if not any(stream.origin.format for stream in self.corpus.streams) and not self._analysis.stacks:
-            return "Nothing was read as a log or a stack; `tracelens info` says what each file was taken for."
-        return None
+        return what_was_checked(self.corpus, self._scope, self._report)
+
+    def jobs(self) -> list[Job]:
+        """By id."""
+        return self._scope.jobs(self._report)
+
+    def nodes(self) -> list[Node]:
+        """By name."""
+        return self._scope.nodes(self._report)
+
+    def jobs_with_id(self, job: str, report: Reporter = quietly) -> list[Job]:
+        """One job, or the tasks of an array, whatever the selection."""
+        return self._analysis.tables.jobs_with_id(job, report)
 
     def stacks(self) -> list[Stack]:
         """In file order."""

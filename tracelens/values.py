@@ -142,3 +142,37 @@ class FileInfo:
     last: str | None
     assumed: tuple[str, ...]
     skipped: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    """A job or an array's task. `hosts`, `start`, `exit_code` and `signal` are those of its last attempt."""
+
+    file: str
+    line: int
+    job: str
+    user: str | None
+    name: str | None
+    hosts: str | None
+    start: str | None
+    end: str | None
+    state: str | None
+    exit_code: int | None
+    signal: str | None
+    attempts: int | None
+    cause: str | None
+    verdict: str
+    output: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Node:
+    host: str
+    state: str
+    reason: str | None
+    since: str | None
+    outages: int
+    jobs: int
+    failed_jobs: int
+    findings: int
+    remark: str | None

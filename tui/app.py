@@ -70,7 +70,9 @@ class TracelensApp(App[TracelensError]):
                 screens = importer.submit(import_module, "tracelens.tui.timeline.screen")
                 investigation = self._open_bundle(report)
             timeline_view, position = investigation.timeline_view(), investigation.notebook.last_position()
-            self.call_later(lambda: self._show(screens.result().TimelineScreen(investigation, timeline_view, position)))
+            job = investigation.options.selection.job
+            opened = investigation, timeline_view, position, investigation.jobs_with_id(job, report) if job else []
+            self.call_later(lambda: self._show(screens.result().TimelineScreen(*opened)))
         except TracelensError as error:
             self.call_later(self.exit, error)
         except CancelledError:

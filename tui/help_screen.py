@@ -8,18 +8,22 @@ from tracelens.tui.choice_screen import ChoiceScreen
 from tracelens.tui.copying import Copying
 from tracelens.tui.files_screen import FilesScreen
 from tracelens.tui.findings_screen import FindingsScreen
+from tracelens.tui.jobs_screen import AnswerScreen, JobsScreen
 from tracelens.tui.keys import Binding, Keymap, declared_in
 from tracelens.tui.lines import Scroller
 from tracelens.tui.marks_screen import MarksScreen
+from tracelens.tui.nodes_screen import NodesScreen
 from tracelens.tui.noting import Noting
 from tracelens.tui.original_screen import OriginalScreen
 from tracelens.tui.stack_screen import StackScreen
+from tracelens.tui.table_screen import TableScreen
 from tracelens.tui.text_screen import TextScreen
 from tracelens.tui.timeline.arranging import Arranging
 from tracelens.tui.timeline.filtering import Filtering
 from tracelens.tui.timeline.jumping import Jumping
 from tracelens.tui.timeline.lane_picker import LanePicker
 from tracelens.tui.timeline.lanes import LanesView
+from tracelens.tui.timeline.listing import Listing
 from tracelens.tui.timeline.reporting import Reporting
 from tracelens.tui.timeline.screen import TimelineScreen
 from tracelens.tui.timeline.searching import Searching
@@ -27,13 +31,16 @@ from tracelens.tui.tree_screen import TreeScreen
 
 # A title, the screen, and the classes that declare the keys.
 _SECTIONS: tuple[tuple[str, type, tuple[type, ...]], ...] = (
-    ("Timeline: open", TimelineScreen, (TimelineScreen,)),
+    ("Timeline: open", TimelineScreen, (TimelineScreen, Listing)),
     ("Timeline: search and filter", TimelineScreen, (Searching, Filtering)),
     ("Timeline: jump", TimelineScreen, (Jumping,)),
     ("Timeline: arrange", TimelineScreen, (LanesView, Arranging)),
     ("Timeline: keep and share", TimelineScreen, (Noting, Reporting, Copying)),
     ("Stack", StackScreen, (StackScreen, Noting, Copying)),
     ("Findings", FindingsScreen, (FindingsScreen, Copying)),
+    ("Jobs", JobsScreen, (TableScreen, JobsScreen)),
+    ("Nodes", NodesScreen, (TableScreen, NodesScreen)),
+    ("One job or node", AnswerScreen, (AnswerScreen,)),
     ("Lanes", LanePicker, (LanePicker,)),
     ("Marks and notes", MarksScreen, (MarksScreen,)),
     ("Files", FilesScreen, (FilesScreen,)),

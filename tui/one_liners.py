@@ -37,11 +37,11 @@ def summary(view: RowView, run: tuple[int, RunSummary] | None, length: int) -> T
     return Text.assemble(count, (visible(f"{symbol} {label}"), style), (visible(f"  {message}"), DIM))
 
 
-def headline(finding: Finding | None, outside: int = 0) -> Text:
-    """`outside` counts the findings that a filter hides."""
+def headline(finding: Finding | None, outside: int = 0, checked: str = "") -> Text:
+    """`outside` counts the findings that a filter hides, and `checked` says what a bundle with none holds."""
     if finding is None and outside:
         return Text(f"No finding within this filter; {outside:,} outside it.", DIM)
     if finding is None:
-        return Text("No findings: no rule saw a death, a hang, a limit or a lost node here.", DIM)
+        return literal(f"No findings. {checked or 'Counting the jobs and nodes…'}", DIM)
     doubt = "" if finding.confidence is Confidence.CERTAIN else f" ({finding.confidence})"
     return Text.assemble((f"{finding.kind.upper()}{doubt}  ", ALARM), literal(finding.title, TITLE))

@@ -13,6 +13,8 @@ from tracelens.options import Options, Selection
 
 COMMANDS = {
     "findings": "what went wrong, most serious first",
+    "jobs": "every job, and how it ended",
+    "nodes": "every node, its state and its failed jobs",
     "events": "every timestamped record, in timeline order",
     "stacks": "every stack trace, with its frames",
     "signals": "every signal sent, received or fatal",
@@ -20,10 +22,13 @@ COMMANDS = {
     "report": "a report for a ticket, in Markdown or HTML",
     "collect": "fetch the logs of a time window from the nodes, over ssh",
 }
+# Before these were commands, the same words opened a folder of that name.
+_LATER_COMMANDS = ("jobs", "nodes")
+_GROUP_KEYS = ("user", "name", "host", "cause", "state", "day")
 DESCRIPTION = """Investigate the logs and crash reports of an HPC cluster. Without a command,
 open them in the terminal UI; into a pipe, print the findings."""
-TIMES = """T is a date and time (2024-03-04T10:15), a time of day, or an age such as 2h:
-before the last event or, for collect, before now."""
+TIMES = """T is a date and time (2024-03-04T10:15), a time of day, today, yesterday, or an age
+such as 2h: counted from the last event or, for collect, from now."""
 EXIT_STATUS = """0 the bundle was read or collected, 1 a collection is partial,
 2 a wrong call or a bundle that cannot be read."""
 
@@ -124,6 +129,10 @@ def _add_own(add: Callable[..., object], command: str | None) -> None:
         add("--redact", action="store_true", help="give hosts, users and addresses aliases, and remove secrets")
     else:
         add("--json", action="store_true", help="print one JSON object a line")
+    if command in _LATER_COMMANDS:
+        add("--table", action="store_true", help=f"print the table, also where ./{command} exists")
+    if command == "jobs":
+        add("--by", choices=_GROUP_KEYS, metavar="KEY", help=f"count them by one of: {', '.join(_GROUP_KEYS)}")
     if command == "stacks":
         add("--tree", action="store_true", help="merge the stacks of all threads and ranks into one tree")
 
@@ -192,8 +201,15 @@ def _with_dashed_values_attached(words: Sequence[str]) -> list[str]:
     return attached
 
 
+def names_a_bundle(words: Sequence[str]) -> bool:
+    """Whether the first word is a command, and yet means the file or folder of that name."""
+    if not words or words[0] not in _LATER_COMMANDS or not os.path.exists(words[0]):
+        return False
+    return not any(word.partition("=")[0] in ("--json", "--table", "--by", "--help", "-h") for word in words)
+
+
 def parse(words: Sequence[str]) -> tuple[str | None, argparse.Namespace]:
-    command = words[0] if words and words[0] in COMMANDS else None
+    command = words[0] if words and words[0] in COMMANDS and not names_a_bundle(words) else None
     parser = build_parser(command)
     if command is None and len(words) > 1 and words[0].isalpha() and not os.path.lexists(words[0]):
         for meant in difflib.get_close_matches(words[0], COMMANDS, n=1):

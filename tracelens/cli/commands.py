@@ -15,6 +15,7 @@ from tracelens.errors import TracelensError
 from tracelens.investigation import Investigation
 from tracelens.options import Options
 from tracelens.progress import Progress
+from tracelens.views.job_rows import jobs_by
 
 _REPORT_EVERY = 1000
 
@@ -43,13 +44,20 @@ def _refuse_to_follow(options: Options, command: str) -> None:
         raise TracelensError(f"--follow: {command} is about a bundle as it is now; follow events or findings")
 
 
-def print_listing(command: str, bundles: Sequence[Path], options: Options, as_json: bool) -> None:
-    if command in ("info", "tree"):
+def print_listing(
+    command: str, bundles: Sequence[Path], options: Options, as_json: bool, by: str | None = None
+) -> None:
+    if command in ("info", "tree", "jobs", "nodes"):
         _refuse_to_follow(options, command)
     with closing(ProgressBar()) as bar:
         investigation, told = Investigation(bundles, options, bar), set[str]()
-        listing = LISTINGS[command]
-        batches = followed(command, investigation) if options.follow else [(investigation, listing(investigation))]
+        batches: Iterable[tuple[Investigation, Iterable[object]]]
+        if options.follow:
+            batches = followed(command, investigation)
+        elif by:
+            command, batches = "groups", [(investigation, jobs_by(investigation.jobs(), by))]
+        else:
+            batches = [(investigation, LISTINGS[command](investigation))]
         for number, (investigation, items) in enumerate(batches):
             _warn(investigation, told, bar)
             if as_json:

@@ -34,6 +34,9 @@ def json_lines(command: str, investigation: Investigation, items: Iterable[Any])
         "tree": _branch,
         "signals": converting.signal,
         "findings": converting.finding,
+        "jobs": converting.job,
+        "groups": lambda group: {"key": group.key, "jobs": len(group.members), "failed": group.failed},
+        "nodes": converting.node,
         "info": converting.file_info,
     }
     for line in map(_ENCODER.encode, map(converters[command], items)):

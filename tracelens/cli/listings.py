@@ -14,6 +14,8 @@ LISTINGS: dict[str, Callable[[Investigation], Iterable[Any]]] = {
     "tree": Investigation.stack_tree,
     "signals": Investigation.signals,
     "findings": Investigation.findings,
+    "jobs": Investigation.jobs,
+    "nodes": Investigation.nodes,
     "info": Investigation.info,
 }
 

@@ -48,6 +48,8 @@ def _run(words: Sequence[str]) -> int:
 
         write_lines([{"man": manual.man_page, "bash": completion.bash, "zsh": completion.zsh}[wanted.args[0]]()])
         return 0
+    if arguments.names_a_bundle(words):
+        complain(f"opening ./{words[0]}; for the command, run: tracelens {words[0]} --table BUNDLE")
     if command == "collect":
         from tracelens.cli.collect import collect
 
@@ -63,7 +65,8 @@ def _run(words: Sequence[str]) -> int:
         commands.write_report(parsed.bundles, options, parsed.output, parsed.redact)
     else:
         listing = "tree" if command == "stacks" and parsed.tree else command or "findings"
-        commands.print_listing(listing, parsed.bundles, options, as_json=bool(command and parsed.json))
+        by = parsed.by if command == "jobs" else None
+        commands.print_listing(listing, parsed.bundles, options, as_json=bool(command and parsed.json), by=by)
     return 0
 
 

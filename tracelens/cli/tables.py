@@ -5,6 +5,8 @@ from itertools import chain, islice
 from typing import Any
 
 from tracelens.diagnosis.finding import Finding, finding_lines
+from tracelens.diagnosis.history.job import Job
+from tracelens.diagnosis.history.node_table import Node
 from tracelens.diagnosis.signals import SignalMention
 from tracelens.diagnosis.stacks import Stack
 from tracelens.diagnosis.tree import Branch
@@ -12,12 +14,14 @@ from tracelens.index.moments import Moment
 from tracelens.index.stream import Event
 from tracelens.investigation import Investigation
 from tracelens.parsers.text import visible
+from tracelens.views import job_rows
 from tracelens.views.files import FileInfo
 from tracelens.views.frames import trace_lines
 
 # Column widths are taken from this many rows, so that the rest can stream.
 _MEASURED_ROWS = 2000
 _UNKNOWN = "-"
+_WIDEST_JOB_CELL = 24
 
 
 def _time(moment: Moment | None) -> str:
@@ -79,6 +83,27 @@ def _findings(findings: Iterable[Finding]) -> Iterator[str]:
         yield from finding_lines(finding)
 
 
+def _narrowed(cell: str) -> str:
+    return cell if len(cell) <= _WIDEST_JOB_CELL else cell[: _WIDEST_JOB_CELL - 1] + "…"
+
+
+def _jobs(jobs: Sequence[Job]) -> Iterator[str]:
+    rows = ((*map(_narrowed, cells[:-1]), cells[-1]) for cells in map(job_rows.job_cells, jobs))
+    yield from _table(job_rows.JOB_COLUMNS, rows)
+    if jobs:
+        yield from ("", *job_rows.array_lines(jobs), job_rows.job_totals(jobs))
+
+
+def _groups(groups: Sequence[job_rows.JobGroup]) -> Iterator[str]:
+    return _table(("JOBS", "FAILED", "KEY"), ((len(group.members), group.failed, group.key) for group in groups))
+
+
+def _nodes(nodes: Sequence[Node]) -> Iterator[str]:
+    yield from _table(job_rows.NODE_COLUMNS, map(job_rows.node_cells, nodes))
+    if nodes:
+        yield from ("", *(node.remark for node in nodes if node.remark), job_rows.node_totals(nodes))
+
+
 def _info(files: Sequence[FileInfo]) -> Iterator[str]:
     header = ("FILE", "FORMAT", "HOST", "DAEMON", "RECORDS", "FIRST", "LAST")
     rows = ((f.file, f.format, f.host, f.daemon, f.records, _time(f.first), _time(f.last)) for f in files)
@@ -90,6 +115,10 @@ def _info(files: Sequence[FileInfo]) -> Iterator[str]:
         yield from (f"    {sentence}" for sentence in info.assumed)
 
 
+def _nothing(command: str, investigation: Investigation, words: str) -> str:
+    return f"{words} {investigation.why_no_findings()}" if command == "findings" else words
+
+
 def table_lines(command: str, investigation: Investigation, items: Iterable[Any], is_sequel: bool) -> Iterator[str]:
     """A sequel goes on from an earlier table, while a bundle is followed."""
     tables: dict[str, tuple[Callable[[Any], Iterator[str]], str]] = {
@@ -98,15 +127,19 @@ def table_lines(command: str, investigation: Investigation, items: Iterable[Any]
         "stacks": (lambda stacks: _stacks(stacks, investigation), "No stacks."),
         "tree": (_tree, "No stacks."),
         "findings": (_findings, "No findings."),
+        "jobs": (_jobs, "No jobs."),
+        "groups": (_groups, "No jobs."),
+        "nodes": (_nodes, "No nodes."),
         "info": (_info, "No files."),
     }
     table, when_empty = tables[command]
+    if command == "findings" and not is_sequel and (job := investigation.options.selection.job):
+        yield from map(visible, (*job_rows.answer_lines(job, investigation.jobs_with_id(job)), ""))
     lines = table(items)
     first = next(lines, None)
     if first is None:
-        caveat = investigation.why_no_findings() if command == "findings" else None
-        words = investigation.why_empty() or " ".join(filter(None, (when_empty, caveat)))
-        yield from () if investigation.options.follow else [visible(words)]
+        if not investigation.options.follow:
+            yield visible(investigation.why_empty() or _nothing(command, investigation, when_empty))
     else:
         has_header = command in ("events", "signals")
         yield from map(visible, chain([first] if not is_sequel else [] if has_header else ["", first], lines))

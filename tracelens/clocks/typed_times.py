@@ -4,23 +4,33 @@ import re
 
 from tracelens.errors import TracelensError
 from tracelens.index.moments import Zone
-from tracelens.parsers.stamps import DAY, HOUR, MINUTE, SECOND, Dating, read_stamp, stamp_pattern
+from tracelens.parsers.stamps import DAY, HOUR, MINUTE, SECOND, Dating, iso_time, read_stamp, stamp_pattern
 
 _AGE = re.compile(r"(\d{1,9}(?:\.\d+)?)\s*(s|min|m|h|d|w)")
 _UNITS = {"s": SECOND, "m": MINUTE, "min": MINUTE, "h": HOUR, "d": DAY, "w": 7 * DAY}
+_NAMED_DAY = re.compile(r"(?i)(?:today|(?P<before>yesterday))(?=$|[ T]\d)")
 _TIME = stamp_pattern(r"(?:%F[T ])?%H:%M(?::%S)? ?%z?")
 
 
+def _with_date(text: str, last: int, zone: Zone) -> str:
+    """Today is the day of the instant `last`."""
+    named = _NAMED_DAY.match(text)
+    if named is None:
+        return text
+    wall_clock = last + zone.offset_at_instant(last) * SECOND
+    return iso_time(wall_clock - DAY if named["before"] else wall_clock)[:10] + text[named.end() :]
+
+
 def parse_time(text: str, last: int, zone: Zone, *, to_its_end: bool = False) -> int:
-    """An instant from a date and time, a time of day, or an age before the instant `last`."""
-    text = text.strip()
+    """An instant from a date and time, a time of day, today or yesterday, or an age before the instant `last`."""
+    text = _with_date(text.strip(), last, zone)
     if age := _AGE.fullmatch(text):
         return last - int(float(age[1]) * _UNITS[age[2]])
     is_date = bool(re.fullmatch(r"\d{4}-\d\d-\d\d", text))
     match = _TIME.fullmatch(f"{text} 00:00" if is_date else text)
     stamp = read_stamp(match) if match else None
     if match is None or stamp is None:
-        raise TracelensError(f"{text!r} is not a time such as 2024-03-04T10:15, 10:15:30 or 2h")
+        raise TracelensError(f"{text!r} is not a time such as 2024-03-04T10:15, 10:15:30, yesterday or 2h")
     micros = stamp.micros
     if stamp.kind.dating is Dating.TIME_OF_DAY:
         # On the day of the last event, or the day before if that would be after it.
@@ -35,7 +45,7 @@ def parse_time(text: str, last: int, zone: Zone, *, to_its_end: bool = False) ->
 
 def parse_target(text: str, here: int, span: tuple[int, int], zone: Zone) -> int:
     """An instant to go to: a date and time, a time of day, or a step from `here` such as +5m."""
-    text = text.strip()
+    text = _with_date(text.strip(), span[1], zone)
     if text[:1] in ("+", "-") and (steps := re.fullmatch(rf"(?:{_AGE.pattern}\s*)+", text[1:].strip())):
         length = sum(int(float(number) * _UNITS[unit]) for number, unit in _AGE.findall(steps[0]))
         return here + length if text[0] == "+" else here - length

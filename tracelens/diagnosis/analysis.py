@@ -10,6 +10,7 @@ from tracelens.diagnosis.chains import CHAIN_REACH, chain_through, is_link
 from tracelens.diagnosis.engine import Diagnosis
 from tracelens.diagnosis.explaining.wording import line_sentence, logged_text
 from tracelens.diagnosis.finding import Evidence, Finding
+from tracelens.diagnosis.history.tables import Tables
 from tracelens.diagnosis.incidents import Incident
 from tracelens.diagnosis.jobs import job_rows
 from tracelens.diagnosis.nearby import NearbyLines
@@ -146,6 +147,10 @@ class Analysis:
     @property
     def incidents(self) -> list[Incident]:
         return self._diagnosis.incidents
+
+    @cached_property
+    def tables(self) -> Tables:
+        return Tables(self.corpus, self.incidents)
 
     def findings_of(self, incidents: Sequence[Incident], skews: Sequence[Skew]) -> list[Finding]:
         return self._diagnosis.findings(incidents, skews)

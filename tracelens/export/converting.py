@@ -2,6 +2,8 @@
 
 from tracelens import values
 from tracelens.diagnosis.finding import Effect, Finding
+from tracelens.diagnosis.history.job import Job
+from tracelens.diagnosis.history.node_table import Node
 from tracelens.diagnosis.signals import SignalMention
 from tracelens.diagnosis.stacks import Stack
 from tracelens.hostlists import fold_hosts
@@ -148,4 +150,38 @@ def file_info(info: FileInfo) -> values.FileInfo:
         last=_time(info.last),
         assumed=info.assumed,
         skipped=info.skipped,
+    )
+
+
+def job(job: Job) -> values.Job:
+    return values.Job(
+        file=job.file,
+        line=job.line,
+        job=job.id,
+        user=job.user,
+        name=job.name,
+        hosts=fold_hosts(job.hosts) or None,
+        start=_time(job.start),
+        end=_time(job.end),
+        state=job.state.value if job.state else None,
+        exit_code=job.exit_code,
+        signal=job.signal,
+        attempts=job.attempts,
+        cause=job.cause,
+        verdict=job.verdict,
+        output=job.outputs[0].name if job.outputs else None,
+    )
+
+
+def node(node: Node) -> values.Node:
+    return values.Node(
+        host=node.host,
+        state=node.state.value,
+        reason=node.reason,
+        since=_time(node.since),
+        outages=node.outages,
+        jobs=len(node.jobs),
+        failed_jobs=len(node.failed_jobs),
+        findings=len(node.findings),
+        remark=node.remark,
     )

@@ -28,7 +28,7 @@ from tracelens.timeline.merge import rows_within
 
 @dataclass(frozen=True, slots=True)
 class Subject:
-    """A finding, a stack or a signal. It may be about another host than the one that wrote its rows."""
+    """A finding, stack, signal, job or node. It may be about another host than the one that wrote its rows."""
 
     rows: Sequence[Row]
     hosts: Sequence[str | None]
@@ -37,6 +37,10 @@ class Subject:
     signals: Sequence[str | int | None] = ()  # names and numbers
     # Itself with one piece of its evidence at a time.
     pieces: Callable[[], Iterable["Subject"]] | None = None
+    # A job or a node knows these itself, and its rows need not be asked.
+    users: Sequence[str | None] | None = None
+    span: tuple[int, int] | None = None
+    has_all_hosts: bool = False
 
 
 class Condition:
@@ -204,6 +208,8 @@ class InTime(Condition):
 
     def holds(self, analysis: Analysis, subject: Subject) -> bool:
         since, until = self.bounds(analysis.corpus)
+        if subject.span:
+            return subject.span[0] <= until and since <= subject.span[1]
         timed = [instant for stream, number in subject.rows if (instant := stream.instant(number)) is not None]
         return not timed or any(since <= instant <= until for instant in timed)
 

@@ -9,6 +9,8 @@ import numpy as np
 from tracelens.diagnosis.analysis import Analysis
 from tracelens.diagnosis.entities import host_names
 from tracelens.diagnosis.finding import Finding
+from tracelens.diagnosis.history.job import Job
+from tracelens.diagnosis.history.node_table import Node, with_jobs
 from tracelens.diagnosis.observations import Observation
 from tracelens.diagnosis.signals import SignalMention
 from tracelens.diagnosis.stacks import Stack
@@ -38,6 +40,26 @@ def _subject(pieces: Sequence[Sequence[Row]], lines: Sequence[Observation]) -> S
 
 def _subject_of_lines(lines: Sequence[Observation]) -> Subject:
     return _subject([seen.stack.rows if seen.stack else [seen.row] for seen in lines], lines)
+
+
+def _subject_of_jobs(
+    jobs: Sequence[Job], hosts: Sequence[str], more_rows: Sequence[Row], span: tuple[int, int] | None
+) -> Subject:
+    rows = [*more_rows, *(row for job in jobs for row in job.rows)]
+    whole = Subject(
+        rows,
+        hosts,
+        [stream.writer(number)[1] for stream, number in rows],
+        [each for job in jobs for each in job.ids],
+        [job.signal for job in jobs],
+        users=[each for job in jobs for each in (job.user, job.uid)],
+        span=span,
+        has_all_hosts=True,
+    )
+    if span is None:
+        return whole
+    # `time>T` is `not time<=T`, and keeps what lasts beyond T.
+    return replace(whole, pieces=lambda: (replace(whole, span=(end, end)) for end in span))
 
 
 class Scope:
@@ -103,6 +125,27 @@ class Scope:
         if len(incidents) == len(analysis.incidents) and len(skews) == len(analysis.skews):
             return analysis.findings
         return analysis.findings_of(incidents, skews)
+
+    def jobs(self, report: Reporter) -> list[Job]:
+        """By id."""
+        tables, wanted = self._analysis.tables, self.selection.job
+        jobs = tables.jobs_with_id(wanted, report) if wanted else tables.read(report).jobs
+        if self.is_everything:
+            return jobs
+        return [job for job in jobs if self._holds(_subject_of_jobs([job], job.hosts, (), job.span))]
+
+    def nodes(self, report: Reporter) -> list[Node]:
+        """By name, with the selected jobs and findings. A node is there at all times."""
+        tables = self._analysis.tables.read(report)
+        if self.is_everything:
+            return with_jobs(tables.nodes, tables.jobs, self.findings)
+        nodes, span = with_jobs(tables.nodes, self.jobs(report), self.findings), self._analysis.corpus.span
+
+        def is_selected(node: Node) -> bool:
+            rows = [*(change.row for change in node.changes), *(finding.place.row for finding in node.findings)]
+            return self._holds(_subject_of_jobs(node.jobs, [node.host], rows, span))
+
+        return list(filter(is_selected, nodes))
 
     def why_empty(self) -> str:
         if self.is_everything:

@@ -10,7 +10,9 @@ from tracelens.diagnosis.stacks import Stack
 from tracelens.errors import cause_of
 from tracelens.index.stream import Row
 from tracelens.parsers.text import counted, shortened
+from tracelens.progress import quietly
 from tracelens.query.filtering import condition_of
+from tracelens.report.job_sections import TableSection, table_sections
 from tracelens.report.subject import Subject
 from tracelens.sources.locator import Location, read_source
 from tracelens.views.clock_faces import ClockFace
@@ -81,6 +83,7 @@ class Contents:
     title: str
     summary: tuple[str, ...]
     findings: tuple[FindingSection, ...]
+    tables: tuple[TableSection, ...]
     notes: tuple[Quote, ...]
     excerpt: Excerpt | None  # around the notes; with neither notes nor findings, the end of the logs
     stacks: tuple[StackSection, ...]
@@ -211,6 +214,7 @@ def gather(investigation: Subject, timeline_view: TimelineView) -> Contents:
         title=f"Report on {investigation.name}",
         summary=tuple(summary),
         findings=tuple(_finding(timeline_view, finding, number) for number, finding in enumerate(findings)),
+        tables=tuple(table_sections(timeline_view.jobs(quietly), timeline_view.nodes(quietly))),
         notes=tuple(Quote(note.place, note.quote, note.text or "Marked.") for note in notes),
         excerpt=_excerpt(timeline_view, noted, None, 2)
         if noted

@@ -70,6 +70,9 @@ def _lines(contents: Contents) -> Iterator[str]:
         yield from _list("### Unknown", finding.unknown)
         yield from _list("### Next", finding.next)
         yield from _excerpt("### Timeline", finding.excerpt)
+    for table in contents.tables:
+        yield from _list(f"## {table.heading}", table.sentences)
+        yield from _block(table.lines) if table.rows else ()
     yield from ("## Notes", "", *_quotes(contents.notes)) if contents.notes else ()
     yield from _excerpt("### Timeline" if contents.notes else "## The end of the logs", contents.excerpt)
     yield from ("## Stacks", "") if contents.stacks else ()

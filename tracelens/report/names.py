@@ -67,7 +67,7 @@ class Names:
                         self.hosts[host] = None
                         self.domains.update([domain] if domain and not _FILE_SUFFIX.fullmatch(domain) else [])
 
-    def _add_users(self, users: Iterable[str]) -> None:
+    def add_users(self, users: Iterable[str]) -> None:
         self.users |= dict.fromkeys(user for user in users if len(user) > 1 and not _NOBODY.fullmatch(user))
 
     def learn_from(self, text: str) -> None:
@@ -76,8 +76,8 @@ class Names:
             return dict.fromkeys(name for match in matches for name in match.groups() if name)
 
         self.add_hosts(captured(_HOST_PATTERNS))
-        self._add_users(captured(_USER_PATTERNS))
-        self._add_users(match[2].rstrip(".") for match in HOME.finditer(text))
+        self.add_users(captured(_USER_PATTERNS))
+        self.add_users(match[2].rstrip(".") for match in HOME.finditer(text))
         for name in dict.fromkeys(FULL_NAME.findall(text)):
             if name.count(".") > 1:
                 self.add_hosts([name])
@@ -85,4 +85,4 @@ class Names:
                 self.domains.add(name.lower())
         for user, place in dict.fromkeys(MAIL.findall(text) if "@" in text else ()):
             if FULL_NAME.fullmatch(place) or place.partition(".")[0].lower() in self.hosts:
-                self._add_users([user] if not user.endswith(".q") else [])
+                self.add_users([user] if not user.endswith(".q") else [])

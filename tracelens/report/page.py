@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from tracelens.parsers.text import counted, visible
 from tracelens.report.contents import Contents, Excerpt, Quote
+from tracelens.report.job_sections import TableSection
 
 _HEAD = """<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8">
@@ -25,6 +26,7 @@ th { text-align: left; border-bottom: 1px solid var(--line); }
 th, td { border-left: 1px solid var(--line); padding: .1em .5em; vertical-align: top;
   white-space: pre-wrap; min-width: 14em; }
 tr > :first-child { border-left: 0; white-space: pre; width: 1%; min-width: 0; }
+.list tr > :not(:last-child) { white-space: pre; min-width: 0; }
 tbody tr:hover, .skipped { background: var(--faint); }
 .skipped { font-style: italic; }
 </style>"""
@@ -67,6 +69,13 @@ def _excerpt(heading: str, excerpt: Excerpt | None) -> Iterator[str]:
     yield "</tbody></table></div>"
 
 
+def _table(table: TableSection) -> Iterator[str]:
+    titles = "".join(_tag("th", title) for title in table.columns)
+    yield f'<div class="wide"><table class="list"><thead><tr>{titles}</tr></thead><tbody>'
+    yield from (f"<tr>{''.join(_tag('td', cell) for cell in row)}</tr>" for row in table.rows)
+    yield "</tbody></table></div>"
+
+
 def _parts(contents: Contents) -> Iterator[str]:
     yield from (_HEAD, _tag("title", contents.title), "</head><body>", _tag("h1", contents.title))
     yield _tag("p", " ".join(contents.summary))
@@ -77,6 +86,9 @@ def _parts(contents: Contents) -> Iterator[str]:
         yield from _list("<h3>Unknown</h3>", finding.unknown)
         yield from _list("<h3>Next</h3>", finding.next)
         yield from _excerpt("<h3>Timeline</h3>", finding.excerpt)
+    for table in contents.tables:
+        yield from _list(_tag("h2", table.heading), table.sentences)
+        yield from _table(table) if table.rows else ()
     yield from ("<h2>Notes</h2>", *_quotes(contents.notes)) if contents.notes else ()
     yield from _excerpt("<h3>Timeline</h3>" if contents.notes else "<h2>The end of the logs</h2>", contents.excerpt)
     yield from ["<h2>Stacks</h2>"] * bool(contents.stacks)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from tracelens.options import Selection
+from tracelens.parsers.filters import as_value
 from tracelens.query.filtering import condition_of, condition_of_filter, narrowed
 
 
@@ -14,6 +15,10 @@ def with_filter(selection: Selection, text: str) -> Selection:
 
 def filter_with_term(selection: Selection, term: str) -> str:
     return narrowed(selection.where or "", term)
+
+
+def term_for_node(host: str) -> str:
+    return f"node:{as_value(host)}"
 
 
 def selection_text(selection: Selection) -> str:

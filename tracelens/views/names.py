@@ -5,6 +5,8 @@ This loads NumPy. The screens that are up before the bundle is open import it on
 
 from tracelens.bundle.files import BundleFile
 from tracelens.diagnosis.finding import Evidence, Finding, finding_lines
+from tracelens.diagnosis.history.job import Job
+from tracelens.diagnosis.history.node_table import Node
 from tracelens.diagnosis.stacks import Stack
 from tracelens.diagnosis.tree import Branch
 from tracelens.index.arrays import Integers
@@ -26,9 +28,11 @@ __all__ = [
     "Finding",
     "Grouping",
     "Integers",
+    "Job",
     "Lane",
     "Level",
     "Location",
+    "Node",
     "Row",
     "Search",
     "Stack",

@@ -7,14 +7,18 @@ import numpy as np
 
 from tracelens.diagnosis.analysis import Analysis
 from tracelens.diagnosis.finding import Finding
+from tracelens.diagnosis.history.job import Job
+from tracelens.diagnosis.history.node_table import Node
 from tracelens.diagnosis.stacks import Stack
 from tracelens.index.arrays import Column, Mask
 from tracelens.index.stream import Row
 from tracelens.options import Selection
+from tracelens.progress import Reporter
 from tracelens.query.scope import Scope
 from tracelens.timeline.lanes import Grouping, Lane, Lanes
 from tracelens.timeline.merge import Arrangement
 from tracelens.timeline.positions import CHUNK, Timeline, chunks
+from tracelens.views.checked import what_was_checked
 from tracelens.views.rows import RowView, view_row
 
 
@@ -76,6 +80,15 @@ class TimelineView:
     @property
     def findings_outside(self) -> int:
         return max(self.unfiltered_finding_count - len(self.findings), 0)
+
+    def jobs(self, report: Reporter) -> list[Job]:
+        return self._scope.jobs(report)
+
+    def nodes(self, report: Reporter) -> list[Node]:
+        return self._scope.nodes(report)
+
+    def what_was_checked(self, report: Reporter) -> str:
+        return what_was_checked(self.analysis.corpus, self._scope, report)
 
     def stack_with_frame(self, row: Row, frame: int) -> Stack | None:
         """The stack whose frame of this number is printed in this row, selected or not."""

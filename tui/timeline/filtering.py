@@ -12,7 +12,7 @@ from tracelens.views.filter_terms import terms_for
 from tracelens.views.filters import filter_with_term, with_filter
 from tracelens.views.prompts import history_of
 
-_CRIB = 'host:n[1-8] daemon: job: level>=warning signal: time:T..T "text" /re/ or not ( )'
+_CRIB = "host:n[1-8] node: user: job: daemon: level>=warning signal: time: /re/ or not ()"
 
 
 class Filtering:
@@ -24,7 +24,7 @@ class Filtering:
     def _selection(self) -> Selection:
         return self._screen.settings.selection
 
-    def _select(self, selection: Selection) -> None:
+    def select(self, selection: Selection) -> None:
         screen = self._screen
         if selection != self._selection:
             self.earlier = [*self.earlier, screen.timeline_view.settings.selection]
@@ -40,7 +40,7 @@ class Filtering:
         self._screen.change_settings(replace(self._screen.settings, selection=self.earlier.pop()))
 
     def _filter_by(self, text: str) -> None:
-        self._select(with_filter(self._selection, text))
+        self.select(with_filter(self._selection, text))
 
     @key("filter", "f", "filter the rows; an empty filter shows all again", hint="filter")
     def ask(self) -> None:
@@ -95,4 +95,4 @@ class Filtering:
         job = None if self._selection.job else self._job_here()
         if job == self._selection.job or (job and not job[0].isdigit()):
             raise TracelensError("This row belongs to no job that the logs name.")
-        self._select(replace(self._selection, job=job))
+        self.select(replace(self._selection, job=job))

@@ -21,13 +21,14 @@ from tracelens.tui.timeline.core import TimelineCore
 from tracelens.tui.timeline.filtering import Filtering
 from tracelens.tui.timeline.following import follow
 from tracelens.tui.timeline.jumping import Jumping
+from tracelens.tui.timeline.listing import Listing
 from tracelens.tui.timeline.reporting import Reporting
 from tracelens.tui.timeline.row_detail import RowDetail
 from tracelens.tui.timeline.searching import Searching
 from tracelens.views.clock_faces import TimeMode
 from tracelens.views.files import FileInfo
 from tracelens.views.filters import selection_text
-from tracelens.views.names import Row, finding_lines
+from tracelens.views.names import Job, Row, finding_lines
 from tracelens.views.notebook import Note
 from tracelens.views.text import counted
 from tracelens.views.timeline_view import TimelineView
@@ -37,12 +38,31 @@ _TIME_MODES = {TimeMode.WRITTEN: "as written", TimeMode.UTC: "UTC", TimeMode.REL
 
 
 class TimelineScreen(TimelineCore):
-    FIRST_HINTS = ("next-match", "open", "fold-run", "findings", "search", "filter", "next-finding", "align", "job")
+    FIRST_HINTS = (
+        "next-match",
+        "open",
+        "fold-run",
+        "findings",
+        "search",
+        "filter",
+        "next-finding",
+        "align",
+        "job",
+        "jobs",
+        "nodes",
+    )
 
-    def __init__(self, investigation: Investigation, timeline_view: TimelineView, position: Row | None) -> None:
+    def __init__(
+        self, investigation: Investigation, timeline_view: TimelineView, position: Row | None, asked_for: list[Job]
+    ) -> None:
+        """`asked_for` has the jobs that --job names."""
         super().__init__(investigation, timeline_view)
         self._searching, self._filtering = Searching(self), Filtering(self)
+        self._listing, self._asked_for = Listing(self, self._filtering), asked_for
+        self._checked = ""
+        self.on_new_timeline.append(self._look_at_health)
         self.parts = [
+            self._listing,
             self._searching,
             self._filtering,
             Jumping(self),
@@ -65,6 +85,7 @@ class TimelineScreen(TimelineCore):
     def on_mount(self) -> None:
         timeline_view, is_following = self.timeline_view, self.investigation.options.follow
         self.set_finding(next(iter(timeline_view.findings), None))
+        job = self.settings.selection.job
         start: int | None = 0
         if self.finding:
             start = timeline_view.position_near(self.finding.place.row)
@@ -77,7 +98,7 @@ class TimelineScreen(TimelineCore):
             way = f"; {self.key_name('jump-back')} goes to the {'finding' if self.finding else 'start'}"
             self.behind = [timeline_view.timeline[start or 0]]
             self.say(f"Back where you left off{way}.", "")
-        elif timeline_view.stacks and not timeline_view.event_count:
+        elif timeline_view.stacks and not timeline_view.event_count and not job:
             self.app.push_screen(
                 StackScreen(self.investigation, (self.finding and self.finding.stack) or timeline_view.stacks[0])
             )
@@ -87,8 +108,19 @@ class TimelineScreen(TimelineCore):
                 message += f" (and {len(warnings) - 1} more: {self.key_name('files')} lists the files)"
             self.say(message)
         self.call_after_refresh(self.look_for_errors)
+        self._look_at_health()
+        if job and not is_following:
+            self._listing.show_answer(job, self._asked_for)
         if is_following:
             follow(self)
+
+    def _look_at_health(self) -> None:
+        def show(checked: str) -> None:
+            self._checked = checked
+            self.redraw()
+
+        if not self.timeline_view.unfiltered_finding_count:
+            self.background.start("checked", self.timeline_view.what_was_checked, show, quiet=True)
 
     def on_resize(self, event: Resize) -> None:
         self._detail.styles.height = min(max(event.size.height // 4, 2), 11)
@@ -147,7 +179,7 @@ class TimelineScreen(TimelineCore):
         name = styles.literal(styles.tail(self.investigation.name, room - len(facts)), styles.TITLE)
         return [
             styles.spread(Text.assemble(name, facts), right, width),
-            one_liners.headline(self.finding, timeline_view.unfiltered_finding_count),
+            one_liners.headline(self.finding, timeline_view.unfiltered_finding_count, self._checked),
         ]
 
     def _notes_here(self) -> list[Note]:
@@ -208,7 +240,8 @@ class TimelineScreen(TimelineCore):
 
         findings = self.timeline_view.findings
         if self.finding is None:
-            raise TracelensError(one_liners.headline(None, self.timeline_view.unfiltered_finding_count).plain)
+            outside = self.timeline_view.unfiltered_finding_count
+            raise TracelensError(one_liners.headline(None, outside, self._checked).plain)
         self.app.push_screen(FindingsScreen(findings, findings.index(self.finding), go))
 
     @key("original", "o", "the file as it was given, at this row", hint="original")

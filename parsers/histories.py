@@ -1,0 +1,9 @@
+"""Every scheduler's history. Opening a bundle does not import this."""
+
+from tracelens.parsers.systems import lsf_history
+from tracelens.parsers.systems.gridengine import history as gridengine
+from tracelens.parsers.systems.htcondor import history as htcondor
+from tracelens.parsers.systems.pbs import history as pbs
+from tracelens.parsers.systems.slurm import history as slurm
+
+HISTORIES = (slurm.HISTORY, htcondor.HISTORY, pbs.HISTORY, gridengine.HISTORY, lsf_history.HISTORY)

@@ -1,0 +1,52 @@
+"""A row of the table of jobs."""
+
+from dataclasses import dataclass
+
+from tracelens.bundle.files import BundleFile
+from tracelens.diagnosis.incidents import Incident
+from tracelens.index.moments import Moment
+from tracelens.index.stream import Row
+from tracelens.parsers.history import FAILING, JobState
+
+
+@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
+class Job:
+    ids: tuple[str, ...]  # the one that its user knows first
+    array: str | None
+    user: str | None  # a uid where no log gives its name
+    uid: str | None
+    stopped_by: str | None  # who cancelled or held it
+    name: str | None
+    hosts: tuple[str, ...]  # of its last attempt
+    start: Moment | None
+    end: Moment | None
+    state: JobState | None
+    exit_code: int | None
+    signal: str | None
+    attempts: int | None
+    incident: Incident | None
+    verdict: str
+    outputs: tuple[BundleFile, ...]
+    place: Row | None  # the record of its end, or the next best; None for a job with only an empty output
+    rows: tuple[Row, ...]
+    span: tuple[int, int] | None  # the instants of its first and last record
+
+    @property
+    def id(self) -> str:
+        return self.ids[0]
+
+    @property
+    def cause(self) -> str | None:
+        return self.incident.type.kind if self.incident else None
+
+    @property
+    def has_failed(self) -> bool:
+        return self.state in FAILING
+
+    @property
+    def file(self) -> str:
+        return self.place.stream.file.name if self.place else self.outputs[0].name
+
+    @property
+    def line(self) -> int:
+        return self.place.stream.line(self.place.number) if self.place else 1

@@ -1,0 +1,61 @@
+"""The jobs and nodes of a bundle, each worked out when it is first asked for."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+
+from tracelens.diagnosis.history.job import Job
+from tracelens.diagnosis.history.job_table import JobTable, id_in
+from tracelens.diagnosis.history.node_table import Node, node_states
+from tracelens.diagnosis.history.reading import Entry, Reader
+from tracelens.diagnosis.incidents import Incident
+from tracelens.diagnosis.jobs import is_same_job
+from tracelens.progress import Reporter
+from tracelens.timeline.corpus import Corpus
+
+# Past this many aliases and uids, reading every record is as fast as picking theirs.
+_MOST_NUMBERS = 200
+
+
+class Tables:
+    def __init__(self, corpus: Corpus, incidents: Sequence[Incident]) -> None:
+        self._corpus, self._incidents = corpus, incidents
+        self._entries: list[Entry] | None = None
+
+    def read(self, report: Reporter) -> "Tables":
+        """Must come before `jobs` and `nodes`."""
+        if self._entries is None:
+            self._entries = Reader(self._corpus, ()).entries(report)
+        return self
+
+    @cached_property
+    def jobs(self) -> list[Job]:
+        assert self._entries is not None
+        return JobTable(self._corpus, self._entries, self._incidents).jobs()
+
+    @cached_property
+    def nodes(self) -> list[Node]:
+        assert self._entries is not None
+        return node_states(self._corpus, self._entries, self._incidents)
+
+    def jobs_with_id(self, wanted: str, report: Reporter) -> list[Job]:
+        """One job or the tasks of an array, without parsing the records of all the others."""
+        jobs = self.jobs if self._entries is not None else self._jobs_near(wanted, report)
+        return [job for job in jobs if any(is_same_job(wanted, each) for each in job.ids)]
+
+    def _jobs_near(self, wanted: str, report: Reporter) -> list[Job]:
+        numbers = {re.split("[^0-9]", wanted)[0].lstrip("0") or "0"}
+        entries = Reader(self._corpus, numbers).entries(report)
+        # Other records know it by its alias, and other jobs' records have the names of uids.
+        own = [entry.fields for entry in entries if _is_about(entry, wanted)]
+        more = {fields[name] for fields in own for name in ("alias", "uid", "by") if fields.get(name, "").isdigit()}
+        more -= {"0", *numbers}
+        if len(more) > _MOST_NUMBERS:
+            return self.read(report).jobs
+        if more:
+            entries = Reader(self._corpus, numbers | more).entries(report)
+        return JobTable(self._corpus, entries, self._incidents).jobs()
+
+
+def _is_about(entry: Entry, wanted: str) -> bool:
+    return "job" in entry.fields and (is_same_job(wanted, id_in(entry)) or entry.fields.get("alias") == wanted)

@@ -1,0 +1,64 @@
+"""The way from the timeline to the jobs and nodes, and back to the rows of one."""
+
+from dataclasses import replace
+
+from tracelens.options import Selection
+from tracelens.tui.jobs_screen import AnswerScreen, JobsScreen
+from tracelens.tui.keys import key
+from tracelens.tui.nodes_screen import NodesScreen
+from tracelens.tui.timeline.core import TimelineCore
+from tracelens.tui.timeline.filtering import Filtering
+from tracelens.views.filters import term_for_node
+from tracelens.views.job_rows import answer_lines
+from tracelens.views.names import Job, Node
+from tracelens.views.timeline_view import TimelineView
+
+
+class Listing:
+    def __init__(self, screen: TimelineCore, filtering: Filtering) -> None:
+        self._screen, self._filtering = screen, filtering
+        # What the tables showed when they were left for one job or node, so that they can show all of it again.
+        self._left: tuple[TimelineView, Selection] | None = None
+
+    def _source(self) -> TimelineView:
+        screen = self._screen
+        if self._left and self._left[1] == screen.settings.selection:
+            return self._left[0]
+        return screen.timeline_view
+
+    def _to_timeline(self) -> None:
+        app = self._screen.app
+        while app.screen is not self._screen:
+            app.pop_screen()
+
+    def _select(self, selection: Selection) -> None:
+        self._left = self._source(), selection
+        self._to_timeline()
+        self._filtering.select(selection)
+
+    def _show_life(self, job: Job) -> None:
+        self._select(replace(self._screen.widest_selection, job=job.id))
+
+    def _show_rows(self, node: Node) -> None:
+        self._select(replace(self._screen.widest_selection, where=term_for_node(node.host)))
+
+    def show_answer(self, wanted: str, jobs: list[Job]) -> None:
+        lines = list(answer_lines(wanted, jobs))
+        for finding in self._screen.timeline_view.findings:
+            lines += ["", f"{finding.kind.upper()}  {finding.title}", f"  {', '.join(finding.facts)}"]
+            lines += (f"  {label + ':':8}{sentence}" for label, sentence in finding.conclusions)
+        self._screen.app.push_screen(AnswerScreen(f"job {wanted}", lines, self._to_timeline))
+
+    @key("jobs", "B", "every job, and how it ended", hint="jobs")
+    def open_jobs(self) -> None:
+        def show(jobs: list[Job]) -> None:
+            self._screen.app.push_screen(JobsScreen(jobs, self._show_life))
+
+        self._screen.background.start("jobs", self._source().jobs, show)
+
+    @key("nodes", "U", "every node, and whether it is up", hint="nodes")
+    def open_nodes(self) -> None:
+        def show(nodes: list[Node]) -> None:
+            self._screen.app.push_screen(NodesScreen(nodes, self._show_rows, self._show_life))
+
+        self._screen.background.start("nodes", self._source().nodes, show)
