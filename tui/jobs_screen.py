@@ -59,9 +59,9 @@ class JobsScreen(TableScreen[Job]):
                 AnswerScreen(f"job {job.id}", [*job_rows.job_lines(job)], lambda: self._show_life(job))
             )
 
-    @key("count-by-user", "u", "count the listed jobs by user", "user", hint="by user")
-    @key("count-by-node", "n", "by node", "host", hint="node")
-    @key("count-by-cause", "c", "by cause", "cause", hint="cause")
+    @key("count-by-user", "u", "count the listed jobs by user", "user", hint="users")
+    @key("count-by-node", "n", "by node", "host", hint="nodes")
+    @key("count-by-cause", "c", "by cause", "cause", hint="causes")
     def count(self, by: str) -> None:
         self.app.push_screen(CountsScreen(self.table.listed, by, self._show_life))
 

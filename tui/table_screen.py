@@ -29,6 +29,7 @@ class Layout:
 
 
 class TableScreen(BaseScreen, Generic[_Item]):
+    FIRST_HINTS = ("open-entry", "narrow-table", "sort", "count-by-user", "count-by-node", "count-by-cause")
     LAYOUT = Layout()
 
     def __init__(self, table: Table[_Item]) -> None:

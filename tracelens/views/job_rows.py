@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 from tracelens.bundle.files import BundleFile
 from tracelens.diagnosis.history.job import Job
-from tracelens.diagnosis.history.node_table import Node
+from tracelens.diagnosis.history.node_table import Change, Node
 from tracelens.hostlists import fold_hosts, short_host
 from tracelens.index.moments import Moment, format_duration
-from tracelens.parsers.history import JobState, NodeState
+from tracelens.parsers.history import JobState, NodeState, NodeStep
 from tracelens.parsers.stamps import SECOND
 from tracelens.parsers.text import counted, decode, shortened, tidy
 
@@ -197,17 +197,18 @@ def node_in_brief(node: Node) -> Iterator[str]:
         yield node.remark
 
 
+def _change_line(change: Change) -> str:
+    line = f"{written(change.time)}  {change.step.value}"
+    return f"{line}: {change.reason}" if change.reason and change.step is not NodeStep.SILENT else line
+
+
 def node_lines(node: Node) -> Iterator[str]:
     """Its state, every change of it, its findings and its last failed jobs."""
     state, *facts = node_in_brief(node)
     yield f"NODE {node.host}  {state}"
     yield from (f"  {fact}" for fact in facts)
-    changes = [
-        f"{written(change.time)}  {change.step.value}" + (f": {change.reason}" if change.reason else "")
-        for change in node.changes
-    ]
     sections = {
-        "Changes": changes,
+        "Changes": list(map(_change_line, node.changes)),
         "Findings": [f"{finding.kind.upper()}  {finding.title}" for finding in node.findings],
         "Last failed jobs": [f"{job.id}  {job.verdict}" for job in node.failed_jobs[-_MOST_LISTED:]],
     }

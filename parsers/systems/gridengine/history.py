@@ -58,8 +58,8 @@ _MESSAGES = (
     JobWording(
         step=JobStep.EXITED,
         trigger="died through signal",
-        pattern=rf"job {_JOB} died through signal \w+ \((?P<signal>\d{{1,2}})\)",
-        fields=(rf"failed on host {_HOST}",),
+        pattern=rf"(?:failed on host {_HOST} [^\n]{{0,200}}?)?job {_JOB} died through signal \w+ \("
+        r"(?P<signal>\d{1,3})\)",
     ),
     JobWording(
         step=JobStep.EXITED,

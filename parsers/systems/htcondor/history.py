@@ -72,7 +72,7 @@ _SHADOW = (
         witness=Witness.NODE,
         trigger=" terminated: (?:exited|killed)",
         pattern=rf"Job {_JOB} terminated: "
-        rf"(?:exited with status (?P<status>\d{{1,3}})|killed by signal (?P<signal>\d+))",
+        rf"(?:exited with status (?P<status>\d{{1,3}})|killed by signal (?P<signal>\d{{1,3}}))",
     ),
     JobWording(
         step=JobStep.REQUEUED, witness=Witness.NODE, trigger="is being evicted", pattern=rf"Job {_JOB} is being evicted"

@@ -136,12 +136,6 @@ _NODE_CHANGES = (
         trigger="attributes set: state",
         pattern=rf";[Nn]ode;{_HOST};attributes set: state (?P<state>. \w+)",
     ),
-    # pbsnodes -l
-    NodeWording(
-        steps={"offline": NodeStep.DRAINED, "down": NodeStep.DOWN},
-        trigger="   (?:down|offline)",
-        pattern=rf"\A{_HOST} {{3,}}(?P<state>(?:down|offline)[a-z,-]*)(?: {{2,}}(?P<reason>\S.{{0,300}}))?$",
-    ),
 )
 
 HISTORY = History(system="PBS", wordings=(*_ACCOUNTING, *_DAEMONS, _PRINTOUT, *_NODE_CHANGES))

@@ -22,7 +22,7 @@ def wording_of(entry: Entry) -> JobWording:
 def _ending(entry: Entry) -> Ending | None:
     wording, signal, status = wording_of(entry), integer(entry.fields.get("signal")), entry.fields.get("status")
     if signal:
-        return wording.signal(signal) if wording.signal else Ending("", signal)
+        return wording.signal(signal) if wording.signal else Ending(f"Signal {signal}.", signal)
     return None if status is None else wording.status(int(status))
 
 
@@ -161,4 +161,7 @@ def accounts_of(entries: Sequence[Entry]) -> list[Account]:
     for other in accounts[1:]:
         if other.last and (best.last is None or _supersedes(other, best)):
             best = other
+    for other in accounts:
+        if other.state is best.state:
+            best.by, best.reason = best.by or other.by, best.reason or other.reason
     return [best, *(account for account in accounts if account is not best)]

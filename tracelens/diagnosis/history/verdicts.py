@@ -52,6 +52,8 @@ def _of_records(state: JobState | None, account: Account, exit_code: int | None,
         words += f" with exit code {exit_code}"
     elif state is JobState.FAILED and signal:
         words = f"was ended by {signal}"
+    elif state is JobState.FAILED and account.ending and account.ending.exit_code is None:
+        words += f" ({account.ending.explanation.rstrip('.')})"
     elif state is JobState.PENDING and account.requeues:
         words = f"was requeued, and {words}"
     if account.by:
@@ -90,4 +92,6 @@ def _tells_the_end(incident: Incident, state: JobState, account: Account) -> boo
         return incident.type.entity is Entity.JOB and incident.root.role is Role.REASON
     if state is JobState.CANCELLED and account.by:
         return job_state_after(incident.type) is state and incident.root.role is Role.REASON and incident.type.is_sent
-    return state is JobState.FAILED or job_state_after(incident.type) is state
+    if state is JobState.FAILED:
+        return job_state_after(incident.type) is not JobState.CANCELLED
+    return job_state_after(incident.type) is state
