@@ -307,3 +307,11 @@ async def test_the_first_screen_answers_for_a_job_or_says_what_was_checked(bundl
         assert "step two" in session.text
     async with opened(bundle({"slurmctld.log": controller(*life(43))})) as session:
         await session.wait_for("No findings. 1 job completed, 1 node up.")
+
+
+def test_too_many_jobs_are_not_read_unasked(bundle, capsys, monkeypatch):
+    monkeypatch.setattr("tracelens.diagnosis.history.tables._MOST_RECORDS", 3)
+    path = bundle({"slurmctld.log": controller(*life(43), *life(44))})
+    assert printed(capsys, "findings", path).startswith("No findings. Checked 4 records in 1 file; ")
+    assert "too many for a report" in printed(capsys, "report", path, "-o", "-")
+    assert "1 job completed" in printed(capsys, "report", path, "-o", "-", "--job", 43)

@@ -192,7 +192,7 @@ class Investigation:
         """Where "no findings" alone would read as good health."""
         if not self._scope.is_everything and (outside := len(self._analysis.findings)):
             return f"{outside:,} outside the selection."
-        return what_was_checked(self.corpus, self._scope, self._report)
+        return what_was_checked(self._analysis, self._scope, self._report)
 
     def jobs(self) -> list[Job]:
         """By id."""

@@ -17,7 +17,8 @@ def _with_date(text: str, last: int, zone: Zone) -> str:
     named = _NAMED_DAY.match(text)
     if named is None:
         return text
-    wall_clock = last + zone.offset_at_instant(last) * SECOND
+    # A bundle with no times ends at instant 0, and no date lies before that.
+    wall_clock = max(last + zone.offset_at_instant(last) * SECOND, DAY)
     return iso_time(wall_clock - DAY if named["before"] else wall_clock)[:10] + text[named.end() :]
 
 

@@ -10,7 +10,6 @@ from tracelens.diagnosis.stacks import Stack
 from tracelens.errors import cause_of
 from tracelens.index.stream import Row
 from tracelens.parsers.text import counted, shortened
-from tracelens.progress import quietly
 from tracelens.query.filtering import condition_of
 from tracelens.report.job_sections import TableSection, table_sections
 from tracelens.report.subject import Subject
@@ -214,7 +213,7 @@ def gather(investigation: Subject, timeline_view: TimelineView) -> Contents:
         title=f"Report on {investigation.name}",
         summary=tuple(summary),
         findings=tuple(_finding(timeline_view, finding, number) for number, finding in enumerate(findings)),
-        tables=tuple(table_sections(timeline_view.jobs(quietly), timeline_view.nodes(quietly))),
+        tables=tuple(table_sections(timeline_view)),
         notes=tuple(Quote(note.place, note.quote, note.text or "Marked.") for note in notes),
         excerpt=_excerpt(timeline_view, noted, None, 2)
         if noted

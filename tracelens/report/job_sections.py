@@ -7,7 +7,9 @@ from tracelens.diagnosis.history.job import Job
 from tracelens.diagnosis.history.node_table import Node
 from tracelens.parsers.history import JobState
 from tracelens.parsers.text import counted
+from tracelens.progress import quietly
 from tracelens.views import job_rows
+from tracelens.views.timeline_view import TimelineView
 
 _MOST_ROWS = 40
 _MOST_SENTENCES = 10
@@ -21,6 +23,9 @@ class TableSection:
     sentences: tuple[str, ...]
     columns: tuple[str, ...]
     rows: tuple[tuple[str, ...], ...]
+    # For redaction: in a cell, no word beside a name says what it is.
+    users: tuple[str, ...] = ()
+    hosts: tuple[str, ...] = ()
 
     @property
     def lines(self) -> list[str]:
@@ -35,7 +40,10 @@ def _jobs(jobs: Sequence[Job]) -> TableSection:
     if len(notable) > _MOST_ROWS:
         sentences.append(f"Listed are the last {_MOST_ROWS} of {counted(len(notable), 'job')} that did not end well")
     rows = tuple(map(job_rows.job_cells, notable[-_MOST_ROWS:]))
-    return TableSection("Jobs", tuple(sentences), job_rows.JOB_COLUMNS, rows)
+    users = {user.partition("@")[0] for job in jobs for user in (job.user, job.stopped_by) if user}
+    names = tuple(sorted(user for user in users if not user.isdigit()))
+    hosts = tuple(sorted({host for job in jobs for host in job.hosts}))
+    return TableSection("Jobs", tuple(sentences), job_rows.JOB_COLUMNS, rows, names, hosts)
 
 
 def _nodes(nodes: Sequence[Node]) -> TableSection:
@@ -45,11 +53,16 @@ def _nodes(nodes: Sequence[Node]) -> TableSection:
     if len(notable) > _MOST_ROWS:
         sentences.append(f"Listed are {_MOST_ROWS} of {counted(len(notable), 'node')} that had trouble")
     rows = tuple(map(job_rows.node_cells, notable[:_MOST_ROWS]))
-    return TableSection("Nodes", tuple(sentences), job_rows.NODE_COLUMNS, rows)
+    return TableSection(
+        "Nodes", tuple(sentences), job_rows.NODE_COLUMNS, rows, hosts=tuple(node.host for node in nodes)
+    )
 
 
-def table_sections(jobs: Sequence[Job], nodes: Sequence[Node]) -> Iterator[TableSection]:
-    if jobs:
+def table_sections(timeline_view: TimelineView) -> Iterator[TableSection]:
+    are_cheap = timeline_view.analysis.tables.are_cheap(quietly)
+    if not are_cheap and not timeline_view.settings.selection.job:
+        yield TableSection("Jobs", ("They are too many for a report; `tracelens jobs` lists them",), (), ())
+    elif jobs := timeline_view.jobs(quietly):
         yield _jobs(jobs)
-    if nodes:
+    if are_cheap and (nodes := timeline_view.nodes(quietly)):
         yield _nodes(nodes)

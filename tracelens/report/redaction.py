@@ -11,7 +11,6 @@ from typing import Any
 from tracelens.diagnosis.analysis import Analysis
 from tracelens.hostlists import expand_hosts, fold_hosts
 from tracelens.parsers.text import decode, tidy
-from tracelens.progress import quietly
 from tracelens.report.contents import Contents
 from tracelens.report.names import FULL_NAME, HOME, MAIL, Names
 from tracelens.timeline.corpus import Corpus
@@ -137,14 +136,12 @@ def redacted(contents: Contents, analysis: Analysis) -> Contents:
     names.add_hosts(
         sorted(filter(None, {*(seen.host for seen in analysis.trouble), *(s.host for s in analysis.stacks)}))
     )
-    # In a table's cell, no word beside a name says what it is.
-    tables = analysis.tables.read(quietly)
-    names.add_hosts(node.host for node in tables.nodes)
-    users = {user for job in tables.jobs for user in (job.user, job.stopped_by) if user and not user.isdigit()}
-    names.add_users(sorted(user.partition("@")[0] for user in users))
     _mapped(contents, texts.append)
     for text in (*_samples(corpus), "\n".join(texts)):
         names.learn_from(text)
+    for table in contents.tables:
+        names.add_hosts(table.hosts)
+        names.add_users(table.users)
     result: Contents = _mapped(contents, _Redactor(names))
     notice = "Hosts, users and addresses have aliases, and secrets of known kinds are removed."
     return replace(result, summary=(*result.summary, notice))

@@ -2,23 +2,21 @@
 
 import numpy as np
 
+from tracelens.diagnosis.analysis import Analysis
 from tracelens.parsers.text import counted
 from tracelens.progress import Reporter
 from tracelens.query.scope import Scope
-from tracelens.timeline.corpus import Corpus
 from tracelens.views.job_rows import job_totals, node_totals
 
-# In larger logs, counting the jobs would take many times as long as opening them.
-_MOST_RECORDS = 300_000
 
-
-def what_was_checked(corpus: Corpus, scope: Scope, report: Reporter) -> str:
+def what_was_checked(analysis: Analysis, scope: Scope, report: Reporter) -> str:
+    corpus = analysis.corpus
     if not any(stream.origin.format for stream in corpus.streams) and not scope.stacks and not scope.jobs(report):
         return "Nothing was read as a log or a stack; `tracelens info` says what each file was taken for."
     records = sum(int(np.count_nonzero(stream.index.kinds)) for stream in corpus.streams)
     read = f"{counted(records, 'record')} in {counted(len(corpus.files), 'file')}"
-    if len(corpus.ids) > _MOST_RECORDS:
-        return f"Checked {read}; `tracelens jobs` and `tracelens nodes` say how each ended."
+    if not analysis.tables.are_cheap(report):
+        return f"Checked {read}; `tracelens jobs` and `tracelens nodes` list the jobs and nodes."
     jobs, nodes = scope.jobs(report), scope.nodes(report)
     if not nodes:
         return f"Checked {read}: {job_totals(jobs)}."

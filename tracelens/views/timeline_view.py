@@ -88,7 +88,7 @@ class TimelineView:
         return self._scope.nodes(report)
 
     def what_was_checked(self, report: Reporter) -> str:
-        return what_was_checked(self.analysis.corpus, self._scope, report)
+        return what_was_checked(self.analysis, self._scope, report)
 
     def stack_with_frame(self, row: Row, frame: int) -> Stack | None:
         """The stack whose frame of this number is printed in this row, selected or not."""

@@ -6,11 +6,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from tracelens.bundle.files import BundleFile
-from tracelens.diagnosis.entities import host_names
 from tracelens.diagnosis.history import verdicts
 from tracelens.diagnosis.history.accounts import Account, accounts_of, wording_of
 from tracelens.diagnosis.history.job import Job
-from tracelens.diagnosis.history.reading import Entry
+from tracelens.diagnosis.history.reading import Entry, hosts_in
 from tracelens.diagnosis.incidents import Incident, first_known, without_short_twins
 from tracelens.index.stream import Row
 from tracelens.parsers.history import UNFINISHED, JobState, JobStep, JobWording
@@ -200,7 +199,7 @@ def _never_ran(entries: Sequence[Entry], state: JobState | None) -> bool:
 
 def _hosts(accounts: Sequence[Account], entries: Sequence[Entry], incident: Incident | None) -> Iterator[str]:
     if nodes := first_known(account.nodes for account in accounts):
-        yield from host_names(nodes)
+        yield from hosts_in(nodes)
         return
     writers = (entry.row.stream.writer(entry.row.number)[0] for entry in entries if wording_of(entry).is_on_its_node)
     yield from filter(None, writers)

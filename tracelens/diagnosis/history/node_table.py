@@ -5,11 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from tracelens.diagnosis.entities import host_names
 from tracelens.diagnosis.explaining import titles
 from tracelens.diagnosis.finding import Finding
 from tracelens.diagnosis.history.job import Job
-from tracelens.diagnosis.history.reading import Entry
+from tracelens.diagnosis.history.reading import Entry, hosts_in
 from tracelens.diagnosis.incidents import Incident
 from tracelens.hostlists import short_host
 from tracelens.index.moments import Moment
@@ -79,6 +78,9 @@ class Node:
         return NodeStep.DOWN in self._out or NodeStep.DRAINED in self._out
 
     def add(self, change: Change) -> None:
+        if change.step is NodeStep.RESUMED and not self._out:
+            self._explanation = None
+            return
         before, was_out = dict(self._out), self._is_out_of_service
         explanation, self._explanation = self._explanation, None
         if change.step is NodeStep.EXPLAINED:
@@ -118,11 +120,11 @@ def _change_in(entry: Entry) -> Change | None:
     return Change(step, entry.stated_time("since") or entry.time, entry.fields.get("reason", wording.reason), entry.row)
 
 
-def _hosts_in(entry: Entry) -> list[str]:
+def _hosts_named(entry: Entry) -> Sequence[str]:
     written = entry.fields.get("nodes")
     if written and isinstance(entry.wording, JobWording):
         written = entry.wording.hosts(written)
-    return host_names(written)
+    return hosts_in(written)
 
 
 def _changes_by_incidents(incidents: Sequence[Incident], known: set[str]) -> Iterator[tuple[int | None, str, Change]]:
@@ -141,16 +143,17 @@ def node_states(corpus: Corpus, entries: Sequence[Entry], incidents: Sequence[In
     changes: list[tuple[int | None, str, Change]] = []
     recorded: set[str] = set()
     for entry in entries:
-        named = _hosts_in(entry)
+        named = _hosts_named(entry)
         hosts.update(named)
         if named and (change := _change_in(entry)):
             changes += ((entry.instant, host, change) for host in named)
             if change.step in (NodeStep.DOWN, NodeStep.DRAINED):
                 recorded.update(map(short_host, named))
     changes += _changes_by_incidents(incidents, recorded)
-    nodes = {host: Node(host) for host in sorted(set(map(short_host, hosts)), key=_name_order)}
+    short = {host: short_host(host) for host in hosts}
+    nodes = {host: Node(host) for host in sorted(set(short.values()), key=_name_order)}
     for _, host, change in sorted(changes, key=lambda each: (each[0] is None, each[0] or 0)):
-        nodes[short_host(host)].add(change)
+        nodes[short[host]].add(change)
     return list(nodes.values())
 
 

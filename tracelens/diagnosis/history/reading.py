@@ -5,9 +5,10 @@ import re
 from bisect import bisect_left
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from itertools import islice
 
+from tracelens.diagnosis.entities import host_names
 from tracelens.index.arrays import distinct
 from tracelens.index.moments import Moment
 from tracelens.index.scanner import compiled
@@ -44,6 +45,12 @@ class Entry:
             return None
         stamp = find_stamp(self.fields[name], ISO_DATE, CTIME_DATE, US_DATE, EPOCH_DATE)
         return Moment(stamp.micros) if stamp else None
+
+
+@lru_cache(maxsize=1024)
+def hosts_in(written: str | None) -> tuple[str, ...]:
+    """Job after job runs on the same nodes, and expanding a list is slow."""
+    return tuple(host_names(written))
 
 
 @cache
@@ -112,6 +119,17 @@ class Reader:
         streams = [stream for stream in self._corpus.ids.streams if not stream.file.is_reference]
         entries = [entry for found in sweep(streams, self._in_piece, "Reading the jobs", report) for entry in found]
         return sorted(entries, key=lambda entry: (entry.instant is None, entry.instant or 0))
+
+    def has_more_than(self, most: int, report: Reporter) -> bool:
+        """By the triggers alone, and only as far as is needed to tell."""
+        counts: list[int] = []
+
+        def count(piece: Piece) -> None:
+            if sum(counts) <= most:
+                counts.append(len(self._scanner.scan(piece.data, 0).offsets))
+
+        sweep(self._corpus.ids.streams, count, "Counting the jobs", report)
+        return sum(counts) > most
 
     def _in_piece(self, piece: Piece) -> list[Entry]:
         hits, entries = self._scanner.scan(piece.data, 0), list[Entry]()

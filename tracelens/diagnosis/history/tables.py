@@ -15,6 +15,9 @@ from tracelens.timeline.corpus import Corpus
 
 # Past this many aliases and uids, reading every record is as fast as picking theirs.
 _MOST_NUMBERS = 200
+# Within these, the tables take a few seconds at most.
+_MOST_ROWS = 2_000_000
+_MOST_RECORDS = 40_000
 
 
 class Tables:
@@ -27,6 +30,13 @@ class Tables:
         if self._entries is None:
             self._entries = Reader(self._corpus, ()).entries(report)
         return self
+
+    def are_cheap(self, report: Reporter) -> bool:
+        """Whether to make them for somebody who did not ask for them."""
+        rows = len(self._corpus.ids)
+        if self._entries is not None or rows <= _MOST_RECORDS:
+            return True
+        return rows <= _MOST_ROWS and not Reader(self._corpus, ()).has_more_than(_MOST_RECORDS, report)
 
     @cached_property
     def jobs(self) -> list[Job]:
