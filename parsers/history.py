@@ -138,6 +138,8 @@ def job_state_after(failure: FailureType) -> JobState | None:
         return JobState.OUT_OF_MEMORY
     if types.CANCEL_REQUEST in (failure, failure.variety_of):
         return JobState.CANCELLED
+    if types.JOB_HELD in (failure, failure.variety_of):
+        return JobState.HELD
     if failure.kind == types.NODE_LOST.kind:
         return JobState.NODE_FAIL
     if failure.is_fatal and node_step_after(failure) is None:
@@ -146,4 +148,4 @@ def job_state_after(failure: FailureType) -> JobState | None:
 
 
 def node_step_after(failure: FailureType) -> NodeStep | None:
-    return {types.NODE_LOST.kind: NodeStep.DOWN, "node-drained": NodeStep.DRAINED}.get(failure.kind)
+    return {types.NODE_LOST.kind: NodeStep.DOWN, types.NODE_DRAINED.kind: NodeStep.DRAINED}.get(failure.kind)

@@ -33,8 +33,12 @@ slurm_logs() {
     for log in $(setting SlurmdLogFile | awk -v node="$node" -v host="$host" '{ gsub(/%n/, node); gsub(/%h/, host); print }'); do
         offer found "$log"*
     done
+    completions=
+    [ "$(setting JobCompType)" != jobcomp/filetxt ] || completions=$(setting JobCompLoc)
     for controller in $(setting 'SlurmctldHost[][0-9]*'; setting ControlMachine); do
-        case ${controller%%.*} in "$host" | "$node") for log in $(setting SlurmctldLogFile); do offer found "$log"*; done ;; esac
+        case ${controller%%.*} in
+        "$host" | "$node") for log in $(setting SlurmctldLogFile) $completions; do offer found "$log"*; done ;;
+        esac
     done
     for folder in "$root"/var/log "$root"/var/log/slurm "$root"/var/log/slurm-llnl; do
         offer found "$folder"/slurmd.log* "$folder"/slurmctld.log* "$folder"/slurmdbd.log*
@@ -82,8 +86,7 @@ processes() {
         done
 }
 
-main() {
-    clock
+machine() {
     root=${TRACELENS_ROOT:-} host=$(uname -n)
     host=${host%%.*}
     say "platform $(uname -s) $(uname -m)"
@@ -96,6 +99,11 @@ main() {
     else
         say "boot $(sysctl -n kern.boottime 2>/dev/null | sed 's/[^0-9]*\([0-9]*\).*/\1/')"
     fi
+}
+
+main() {
+    clock
+    machine
     clock
     for tool in journalctl dmesg; do ! has $tool || say "tool $tool"; done
     [ -z "$program" ] || processes

@@ -3,20 +3,12 @@
 import re
 
 from tracelens.parsers.history import History, JobState, JobStep, JobWording, NodeStep, NodeWording, Witness
-from tracelens.parsers.statuses import Ending, shell_status
+from tracelens.parsers.systems.pbs.jobs import job_status
 
 _JOB = r"(?P<job>\d{1,12}(?:\[\d*\]|-\d+)?)"
 _STATUS = r"[Ee]xit_status ?= ?(?P<status>-?\d{1,6})"
 _HOST = r"(?P<nodes>\w[\w.-]*(?<![.]))"
 _ACCOUNTED = (r"\buser=(?P<user>[\w.-]+)", r"\bjobname=(?P<name>\S+)", r"\bexec_host=(?P<nodes>\S+)")
-
-
-def _status(status: int) -> Ending:
-    """Above 256, and in some versions above 10000, it is a signal."""
-    for base in (10000, 256):
-        if status > base:
-            return Ending(f"Signal {status - base}.", status - base)
-    return shell_status(status)
 
 
 def _hosts(written: str) -> str:
@@ -28,7 +20,7 @@ def _accounting(letter: str, step: JobStep, *fields: str) -> JobWording:
     return JobWording(
         step=step,
         witness=Witness.ACCOUNTING,
-        status=_status,
+        status=job_status,
         hosts=_hosts,
         is_written_at_end=True,
         trigger=f";{letter};[0-9]",
@@ -60,7 +52,7 @@ _DAEMONS = (
         pattern="Job Run at request",
         fields=(r"on exec_vnode (?P<nodes>\S+)",),
     ),
-    JobWording(step=JobStep.EXITED, status=_status, trigger="Exit_status=", pattern=rf"(?:;| [SA] +){_STATUS}"),
+    JobWording(step=JobStep.EXITED, status=job_status, trigger="Exit_status=", pattern=rf"(?:;| [SA] +){_STATUS}"),
     JobWording(step=JobStep.DESCRIBED, hosts=_hosts, trigger=" A +user=", pattern=r" A +user=", fields=_ACCOUNTED),
     JobWording(
         step=JobStep.CANCEL_ASKED,
@@ -100,7 +92,7 @@ _PRINTOUT = JobWording(
         "R": JobState.RUNNING,
         "Begun": JobState.RUNNING,
     },
-    status=_status,
+    status=job_status,
     hosts=_hosts,
     trigger="Job Id: +[0-9]",
     pattern=rf"^ *(?:PBS )?Job Id: +{_JOB}",
