@@ -52,7 +52,7 @@ _NEVER_RAN = (-1, -2, -3, -7, -8, -9, -13, -16, -17, -21, -22, -23, -30)
 _ENDED_BY_THE_MOM = (-4, -5, -6, -18, -19)
 
 
-def _job_status(status: int) -> Ending:
+def job_status(status: int) -> Ending:
     if status < 0:
         reason = _OWN_STATUSES.get(status, "PBS itself ended the job")
         return Ending(f"Status {status} is PBS's own: {reason}.", exit_code=status)
@@ -226,7 +226,7 @@ SIGNATURES = (
         trigger="[Ee]xit_status ?= ?-?[1-9]",
         pattern=r"(?:Exit_status=|^ ?[Ee]xit_status = ){status}",
         printout=JOB_PRINTOUT,
-        status=_job_status,
+        status=job_status,
         samples=[
             Sample(
                 "Exit_status=271 resources_used.cput=00:00:01",
@@ -242,7 +242,7 @@ SIGNATURES = (
         table=by_signal,
         trigger=f", exitcode={_UNUSUAL}",
         pattern=r"for job {job}, task (?P<task>\d+), pid={pid}, exitcode={status}",
-        status=_job_status,
+        status=job_status,
         samples=[
             Sample(
                 "for job 77.srv, task 1, pid=900, exitcode=267",
