@@ -26,6 +26,9 @@ def output(listing):
         ("p0 setup : ERROR\np0   too few bands.\n", "ERROR too few bands."),
         ("ERROR: no basis for Xe\nERROR: setup gave up\nrun failed\n", "ERROR: no basis for Xe"),
         ("Error in fit(x) : object 'y' not found\nExecution halted\n", "object 'y' not found"),
+        ("Error in rule sort:\n    jobid: 3\nsort: bad header in a.sam, invalid\n", "bad header in a.sam, invalid"),
+        ("We cannot go on with a negative density.\n", "We cannot go on with a negative density."),
+        ("EXITING: because the index is too old\n10:00:00 ... FATAL ERROR, exiting\n", "the index is too old"),
         ("step 3 of 9\rERROR: lost 4 atoms\n", "ERROR: lost 4 atoms"),
     ],
 )
@@ -127,3 +130,11 @@ def test_a_daemons_last_error_is_the_reason_for_its_exit(listing):
     (finding,) = listing("findings", files)
     assert "the widget table is locked" in finding["title"]
     assert finding["blame"] == "system"
+
+
+def test_a_paste_that_lost_its_line_ends_is_read_up_to_its_way_out(listing):
+    paste = "<br />".join(["Hi, my run stops:", "writing psi", "lock_file() failed with errno 38", *ABORT.splitlines()])
+    (finding,) = listing(
+        "findings", {"post.html": f"<html><title>A run stops</title>\n<body><div>{paste}</div></body>"}
+    )
+    assert '"lock_file() failed with errno 38"' in finding["title"]

@@ -139,6 +139,9 @@ def redacted(contents: Contents, analysis: Analysis) -> Contents:
     _mapped(contents, texts.append)
     for text in (*_samples(corpus), "\n".join(texts)):
         names.learn_from(text)
+    for table in contents.tables:
+        names.add_hosts(table.hosts)
+        names.add_users(table.users)
     result: Contents = _mapped(contents, _Redactor(names))
     notice = "Hosts, users and addresses have aliases, and secrets of known kinds are removed."
     return replace(result, summary=(*result.summary, notice))
