@@ -41,6 +41,11 @@ def test_a_failed_prolog_quotes_its_output_and_causes_the_drain(cluster):
     assert findings[0]["title"] == "job 7 on n1 could not be started: the prolog failed: no /data"
 
 
+def test_the_jobs_records_include_the_prologs_output(listing):
+    events = listing("events", {"n1/slurmd.log": slurm("01:00:00 error: other", *PROLOG)}, "--job", 7)
+    assert pick(events, "line") == [2, 3]
+
+
 def test_it_does_not_cause_another_nodes_drain(cluster):
     assert kinds(cluster("02:00:01 drain_nodes: node n2 state set to DRAIN", n1=PROLOG)) == [
         ("launch-failure",),
@@ -135,7 +140,7 @@ def test_a_plugin_that_the_daemon_runs_without_is_no_finding(cluster):
 def test_a_cancel_names_its_user_from_any_jobs_record(cluster):
     records = completion(3, "u2(1002)", "COMPLETED") + completion(7, "u1(1001)", "CANCELLED")
     (finding,) = cluster(f"02:00:00 {CANCEL(1002)}", jobcomp=records)
-    assert pick([finding], "title", "user") == [("job 7 was cancelled by u2 (uid 1002)", "u1")]
+    assert pick([finding], "title", "user") == [("job 7 was cancelled by u2", "u1")]
     (finding,) = cluster(f"02:00:00 {CANCEL(1003)}", jobcomp=records)
     assert finding["title"] == "job 7 was cancelled by uid 1003"
 

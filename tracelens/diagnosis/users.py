@@ -16,10 +16,10 @@ class UserNames:
         self._corpus = corpus
 
     def described(self, uid: str) -> str:
-        """As in "u1 (uid 1000)". Root's uid, and one with no name or with several, stay as they are."""
+        """Its name. Root's uid, and one with no name or with several, stay as they are."""
         if not uid.isdigit() or uid == "0" or len(names := self._names.get(uid, set())) != 1:
             return uid
-        return f"{min(names)} (uid {uid})"
+        return min(names)
 
     @cached_property
     def _names(self) -> dict[str, set[str]]:

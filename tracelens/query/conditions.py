@@ -226,7 +226,13 @@ class OfJob(Condition):
         self._job = job
 
     def rows(self, analysis: Analysis, among: Mask, report: Reporter) -> Mask:
-        return among & analysis.life_of(self._job, report)
+        kept = analysis.life_of(self._job, report).copy()
+        # The evidence of its findings need not name it.
+        for incident in analysis.incidents:
+            if any(is_same_job(self._job, job) for job in incident.jobs):
+                lines = (*incident.observations, *(context.seen for context in incident.root.context))
+                kept[[analysis.corpus.ids.id_of(seen.row) for seen in lines]] = True
+        return among & kept
 
     def holds(self, analysis: Analysis, subject: Subject) -> bool:
         if subject.jobs:

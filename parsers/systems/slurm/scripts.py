@@ -67,6 +67,14 @@ SIGNATURES = (
         near_misses=["prolog_complete: invalid JobId=43"],
     ),
     Signature(
+        id="slurm.prolog-failure-in-output",
+        failure=PROLOG_FAILED,
+        trigger="Error running slurm prolog",
+        pattern=r"Error running slurm prolog: -?\d+",
+        samples=[Sample("Error running slurm prolog: 1", "a job could not be started: the prolog failed")],
+        near_misses=["running slurm prolog"],
+    ),
+    Signature(
         id="slurm.controller-prolog-failed",
         failure=PROLOG_FAILED,
         trigger="prolog_slurmctld [Jj]ob",
