@@ -227,11 +227,11 @@ class OfJob(Condition):
 
     def rows(self, analysis: Analysis, among: Mask, report: Reporter) -> Mask:
         kept = analysis.life_of(self._job, report).copy()
-        # The evidence of its findings need not name it.
+        # The evidence of its findings may name no job.
         for incident in analysis.incidents:
             if any(is_same_job(self._job, job) for job in incident.jobs):
                 lines = (*incident.observations, *(context.seen for context in incident.root.context))
-                kept[[analysis.corpus.ids.id_of(seen.row) for seen in lines]] = True
+                kept[[analysis.corpus.ids.id_of(seen.row) for seen in lines if not seen.jobs]] = True
         return among & kept
 
     def holds(self, analysis: Analysis, subject: Subject) -> bool:
