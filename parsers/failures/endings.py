@@ -11,6 +11,10 @@ from tracelens.parsers.signatures import Match, SignalRole
 _DETAIL = Verdict(circumstance=types.DETAIL, role=Role.CONTEXT)
 _LIMIT_SIGNALS = {"SIGXCPU": "passed its limit on CPU time", "SIGXFSZ": "passed its limit on file size"}
 _FROM_EXIT_CODE = "ended with exit code {exit_code}, which stands for {signal}"
+_OF_A_SHELL = {
+    126: "failed with exit code 126, which a shell gives for a command that it cannot run",
+    127: "failed with exit code 127, which stands for a command or library that was not found",
+}
 OTHER_CPU = "Compare the CPU of this node with the one that the program was built for."
 
 
@@ -55,7 +59,7 @@ def by_signal(match: Match) -> Verdict | None:
 def by_job_ending(match: Match) -> Verdict | None:
     """For the status of a job or of one of its tasks."""
     if match.signal is None and match.is_failure:
-        return Verdict(failure=types.JOB_FAILED, role=Role.WAY_OUT)
+        return Verdict(failure=types.JOB_FAILED, role=Role.WAY_OUT, says=_OF_A_SHELL.get(match.exit_code or 0))
     return by_signal(match)
 
 

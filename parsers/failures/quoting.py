@@ -17,7 +17,8 @@ _BY_WORDS = (
             r"(?i)(?:cannot|could not|can't|unable to|failed to) allocate (?:\w+ ){0,2}(?:memory|vector|"
             r"[\d.]+ ?[kmgt]i?b|\d+ bytes)|"
             r"out of memory|OutOfMemory|insufficient (?:virtual )?memory|not enough memory|bad_alloc|"
-            r"memory allocation (?:of .* )?fail|allocation would exceed memory|memory exhausted"
+            r"memory allocation (?:of .* )?fail|allocation would exceed memory|memory exhausted|"
+            r"reserve enough space for"
         ),
         types.FAILED_ALLOCATION,
     ),

@@ -47,6 +47,7 @@ class TextLine:
     number: int  # in its file; a gap is an empty line
     text: str
     is_taken: bool = False  # a signature has read it, or it is part of a stack or of a launcher's standard text
+    is_pasted: bool = False  # a log's record or a line in a fenced block, which no person wrote
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,7 +92,11 @@ def _message_below(lines: Sequence[TextLine], at: int, own_mark: str, is_wrapped
 def _quotation(lines: Sequence[TextLine], at: int, form: Form) -> Quotation:
     line = lines[at].text
     text, last = _bare(line[form.start :]), at
-    is_heading = text.endswith((":", "ERROR", "BUG")) or text.startswith("Error using ") or _says_little(form.rest)
+    is_heading = (
+        text.endswith((":", "ERROR", "BUG"))
+        or text.startswith(("Error using ", "Error occurred "))
+        or _says_little(form.rest)
+    )
     # A paragraph that is ruled off is wrapped by its writer.
     is_ruled_off = at > 0 and _RULE.match(lines[at - 1].text) is not None and "```" not in lines[at - 1].text
     is_wrapped = is_ruled_off and not form.names_errno and not text.endswith((".", "!"))
@@ -114,14 +119,18 @@ def _forms(lines: Sequence[TextLine], is_report: bool) -> dict[int, Form]:
             if is_last and at > 0 and call["text"] and ERROR_STACK_LINE.match(lines[at - 1].text):
                 forms[at] = Form(Strength.FATAL, rest=call["text"])
                 continue
-        if (form := form_of(line.text, is_report)) and not (is_report and _may_be_a_title(line.text, form)):
+        may_be_a_persons = is_report and not line.is_pasted
+        form = form_of(line.text, may_be_a_persons)
+        if form and not (may_be_a_persons and _may_be_a_title(line.text, form)):
             forms[at] = form
     return forms
 
 
 def _may_be_a_title(text: str, form: Form) -> bool:
     """A person names a problem in a few words. A program's message has a colon, a path, a number or capitals."""
-    return form.strength in (Strength.WEAK, Strength.ERROR) and _MACHINE_WRITTEN.search(text) is None
+    return (
+        form.strength in (Strength.WEAK, Strength.ERROR) and not form.is_terse and _MACHINE_WRITTEN.search(text) is None
+    )
 
 
 def _was_survived(lines: Sequence[TextLine], places: Sequence[int]) -> bool:
@@ -137,7 +146,7 @@ def _is_spread(lines: Sequence[TextLine]) -> bool:
 
 def _score(quotation: Quotation, form: Form, distance: int) -> float:
     """`distance` is the number of lines down to the end, and negative for a line below it."""
-    score = form.strength + 0.5 * form.names_errno
+    score = form.strength + 0.5 * (form.names_errno or form.is_terse)
     if quotation.last == quotation.first and _says_little(form.rest):
         score -= 1.25
     if distance < 0:
@@ -165,7 +174,8 @@ def last_words(
     endings = [at for at, form in forms.items() if form.strength is Strength.ENDING]
     ranked = []
     for at, form in forms.items():
-        is_a_persons = is_report and form.strength is Strength.WEAK and not 0 <= end - at <= _ONE_PASTE
+        is_doubtful = form.strength is Strength.WEAK and not (form.is_terse and at) and not lines[at].is_pasted
+        is_a_persons = is_report and is_doubtful and not 0 <= end - at <= _ONE_PASTE
         if form.strength is not Strength.ENDING and not is_a_persons:
             quotation = _quotation(lines, at, form)
             gives_up = any(0 < ending - quotation.last <= _LINES_UNDER_A_HEADING for ending in endings[-50:])

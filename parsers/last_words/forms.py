@@ -21,12 +21,13 @@ class Form:
     start: int = 0  # of the complaint, where a person's words lead up to it
     rest: str = ""  # what follows its mark
     names_errno: bool = False
+    is_terse: bool = False  # it opens with its complaint, as programs do and people seldom
 
 
 # One of these is in every line that has a form, so most lines and files need no closer look.
 ANY_SIGN = lazy(
     r"(?i)err|fa[it]|abort|stop|panic|except|can'?n?o?t|could ?n|unable|not |no |denied|invalid|illegal|exceed|halted|"
-    r"abnormal|diverg|nan |must |"
+    r"unauth|abnormal|diverg|nan |must |"
     r"exit|missing|refused|timed|bug|severe|crit|die|assert|too |unknown|insuff|out of|bad |unrecog|unexp|\[[EF]"
 )
 ERRNO = lazy(
@@ -50,9 +51,11 @@ _FATAL_MARK = (
     r"|thread '[^']*' panicked|(?:Unhandled|Uncaught) [Ee]xception|EXITING:? because|CRITICAL\b|Assertion\b(?=.*fail)"
 )
 _ERROR_MARK = (
-    r"(?:[A-Z][A-Za-z]{1,12}[ _])?ERROR\b\]?|(?:[A-Z][\w-]{1,15} ){0,3}[Ee]rror(?: ?\(?[-#]?\d+\)?)?(?= ?[:!\]])|"
+    r"(?:[A-Z][A-Za-z]{1,12}[ _])?ERROR\b\]?|"
+    r"(?:[A-Z][\w-]{1,15} ){0,3}[Ee]rror(?: ?\(?[-#]?\d+\)?)?(?= ?[:!\]]|, [a-z])|"
     r"\[E::\w+\]"
-    r"|(?:[A-Z]\w{1,15} ){0,2}[Ee]rror(?= (?:in|on|at|from|while|during|[a-z]+ing)\b.*[:(=/_\d]| \w+: | ==| using \w+$)"
+    r"|(?:[A-Z]\w{1,15} ){0,2}[Ee]rror(?= (?:in|on|at|from|while|during|[a-z]+ing)\b.*[:(=/_\d]|"
+    r" \w+: | ==| occurred during| using \w+$)"
     r"|(?:\w+\.)*[A-Z]\w+(?:Error|Exception)(?=:|$| in )|(?:SEVERE|BUG)\b|STOP(?= +[A-Za-z])"
     r"|Lmod has detected the following error"
 )
@@ -64,12 +67,13 @@ _QUOTED_MARK = lazy(
 _INNER_MARK = lazy(r"(?i:\b(?:fatal|internal|runtime|severe) error\b|\berror termination\b)|\bERROR\b")
 _PERL_DIES = lazy(r"\b(?:Can't|Cannot|Died|Undefined)\b.* at \S+ line \d+")
 _WEAK = lazy(
-    r"(?i)\b(?:errors?|fail(?:ed|ure|s)|can ?not|can't|could ?n[o']t|unable to|not (?:found|exist|implemented|able|"
-    r"supported|allowed|enough|available|converged?|permitted|defined|set|recognized)|no such|denied|invalid|"
-    r"illegal|unrecogni[sz]ed|unknown \w|"
+    r"(?i)\b(?:errors?|fail(?:ed|ures?|s)|can ?not|can't|could ?n[o']t|unable to|not (?:found|exist|implemented|able|"
+    r"supported|allowed|enough|available|converged?|permitted|defined|set|recognized)|no such|denied|"
+    r"unauthori[sz]ed|invalid|illegal|unrecogni[sz]ed|unknown \w|"
     r"missing|exceed(?:ed|s)|insufficient|too (?:many|few|large|small|big|long)|mismatch|corrupt\w*|refused|timed out|"
     r"unexpected|out of (?:range|bounds|space)|halted|abnormal(?:ly)?|diverged|NaN detected|must (?:be|have))\b"
 )
+_TERSE = lazy(rf"{_PREFIX}(?:Could ?n[o']t|Can ?not|Can't|Unable to|Failed to) [a-z]+ \S")
 _ENDING = lazy(
     rf"{_PREFIX}(?i:execution halted|error termination|abnormal termination|(?:error )?stop(?: +\d+)?$|"
     r"abort(?:ing)?\W*$|"
@@ -139,5 +143,5 @@ def _unmarked_form(line: str, names_errno: bool, is_a_persons: bool) -> Form | N
     if _INNER_MARK.search(line) or _PERL_DIES.search(line):
         return Form(Strength.ERROR, rest=line, names_errno=names_errno)
     if names_errno or _WEAK.search(line):
-        return Form(Strength.WEAK, rest=line, names_errno=names_errno)
+        return Form(Strength.WEAK, rest=line, names_errno=names_errno, is_terse=_TERSE.match(line) is not None)
     return None

@@ -1,6 +1,6 @@
 """Makes one finding of incidents that repeat: a restart loop, an array's tasks, a node's outages."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 
@@ -10,9 +10,12 @@ from tracelens.hostlists import short_host
 from tracelens.parsers.catalog import Catalog
 from tracelens.parsers.failures.rules import LoopRule
 from tracelens.parsers.failures.vocabulary import Confidence, Entity, FailureType, Role
+from tracelens.parsers.stamps import MINUTE
 
 # Up to this many incidents that have only their reason in common are listed one by one.
 MOST_LISTED = 10
+# Nodes that have the same trouble this close together have it for one reason.
+_AT_ONCE = 5 * MINUTE
 
 
 @dataclass(eq=False)
@@ -101,11 +104,34 @@ def _kinship(incident: Incident, catalog: Catalog) -> Hashable:
     if incident.type.entity is Entity.NODE or (incident.job is None and incident.hosts):
         return "node", *map(short_host, incident.hosts or [incident.lead.file])
     if incident.job is None:
-        return incident
+        is_daemon = incident.program and incident.instant is not None and catalog.system_of_daemon(incident.program)
+        return ("daemon", incident.lead.file, incident.program) if is_daemon else incident
     if array := catalog.job_names.array_of(incident.job):
         return "array", array
     owner, name = incident.job_fact("owner"), incident.job_fact("job_name")
     return ("jobs", owner, name) if owner and name else ("job", incident.job)
+
+
+def _by_kinship(alike: list[Incident], catalog: Catalog) -> list[list[Incident]]:
+    if len(alike) == 1 or len(alike) > MOST_LISTED:
+        return [alike]
+    by_kinship = defaultdict(list)
+    for incident in in_time_order(alike):
+        by_kinship[_kinship(incident, catalog)].append(incident)
+    parts: list[list[Incident]] = []
+    for members in by_kinship.values():
+        if parts and _befell_nodes_at_once(parts[-1][0], members[0]):
+            parts[-1] += members
+        else:
+            parts.append(members)
+    return parts
+
+
+def _befell_nodes_at_once(first: Incident, second: Incident) -> bool:
+    if first.type.entity is not Entity.NODE or first.instant is None or second.instant is None:
+        return False
+    has_same_words = first.lead.match.values.get("reason") == second.lead.match.values.get("reason")
+    return has_same_words and second.instant - first.instant <= _AT_ONCE
 
 
 def grouped(incidents: Iterable[Incident], catalog: Catalog) -> list[Group]:
@@ -113,12 +139,12 @@ def grouped(incidents: Iterable[Incident], catalog: Catalog) -> list[Group]:
     by_reason = defaultdict(list)
     for incident in others:
         by_reason[_reason(incident)].append(incident)
-    for alike in by_reason.values():
-        if len(alike) == 1 or len(alike) > MOST_LISTED:
-            groups.append(Group(in_time_order(alike)))
-            continue
-        by_kinship = defaultdict(list)
-        for incident in alike:
-            by_kinship[_kinship(incident, catalog)].append(incident)
-        groups += (Group(in_time_order(members)) for members in by_kinship.values())
+    divided = [(alike, _by_kinship(alike, catalog)) for alike in by_reason.values()]
+    # Many rows that give no reason would bury those that do.
+    unexplained = Counter(
+        part[0].type for _, parts in divided for part in parts if part[0].root.role is not Role.REASON
+    )
+    for alike, parts in divided:
+        is_folded = alike[0].root.role is not Role.REASON and unexplained[alike[0].type] > MOST_LISTED
+        groups += (Group(in_time_order(members)) for members in ([alike] if is_folded else parts))
     return groups

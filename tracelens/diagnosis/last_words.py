@@ -21,7 +21,7 @@ from tracelens.parsers.text import shortened
 # The least score of a complaint. A line that its writer marks as an error has 3, and one with "failed" in it 2.
 _AFTER_A_FAILURE = 1.6
 _MARKED = 2.9
-_ANYWHERE_IN_A_REPORT = 2.0
+_ANYWHERE_IN_A_REPORT = 1.0
 # So many lines of its own after a complaint show that a program went on.
 _WENT_ON = 8
 _JUST_BEFORE = 10
@@ -156,8 +156,12 @@ class LastWords:
     def _error_that_ends_a_pasted_log(self) -> Iterator[Observation]:
         """One who opens a few lines of a log means those lines."""
         for passage in self._passages.pasted_logs():
-            quotation = last_words(passage.lines, passage.end, _MARKED, is_report=True)
-            if quotation and not goes_on(passage.lines, quotation, _WENT_ON) and self._is_meant(passage, quotation):
+            # One who also asks for help has a failure, however it is worded and wherever it stands.
+            least = _AFTER_A_FAILURE if passage.is_report else _MARKED
+            quotation = last_words(passage.lines, passage.end, least, is_report=True)
+            if quotation is None or not self._is_meant(passage, quotation):
+                continue
+            if passage.is_report or not goes_on(passage.lines, quotation, _WENT_ON):
                 verdict = quoting.verdict_on_words(quotation, None, is_daemon=True)
                 yield self._observation(passage, quotation, verdict, None)
                 return

@@ -86,7 +86,7 @@ class Passages:
             r"(?i:^\W*(?:error|fatal))|\bERROR\b", text
         ):
             text = f"error: {text}"
-        return TextLine(stream.line(number), text, is_taken)
+        return TextLine(stream.line(number), text, is_taken, not is_output(stream))
 
     def _rows_near(self, file: BundleFile, stop: Row | None, above: int, below: int) -> tuple[list[Row], list[Row]]:
         """Those above `stop`, and those from it on. Without it, the file's last ones."""
@@ -121,6 +121,8 @@ class Passages:
         before, after = self._rows_near(file, stop, *reach)
         rows = [*before, *after]
         lines = list(map(self._line, rows))
+        if is_report:
+            lines = list(_with_fenced_blocks(lines))
         return Passage(rows, _without_title(lines) if _PAGE_NAME.search(file.name) else lines, len(before), is_report)
 
     def just_above(self, stop: Row, count: int) -> Passage:
@@ -159,7 +161,14 @@ class Passages:
                 rows = [Row(stream, row) for row in range(len(stream))]
                 daemons = {stream.writer(row.number)[1] for row in rows}
                 daemon = daemons.pop() if len(daemons) == 1 else None
-                yield Passage(rows, list(map(self._line, rows)), len(rows), daemon=daemon)
+                yield Passage(rows, list(map(self._line, rows)), len(rows), self._is_report(stream.file), daemon)
+
+
+def _with_fenced_blocks(lines: Iterable[TextLine]) -> Iterator[TextLine]:
+    is_inside = False
+    for line in lines:
+        is_inside ^= line.text.count("```") % 2 == 1
+        yield replace(line, is_pasted=True) if is_inside else line
 
 
 def _without_title(lines: list[TextLine]) -> list[TextLine]:

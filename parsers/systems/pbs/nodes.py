@@ -86,6 +86,21 @@ SIGNATURES = (
         near_misses=["Updated vnode n4's attribute state=free per mom hook request"],
     ),
     Signature(
+        id="pbs.offline-after-failures",
+        failure=types.NODE_LOST,
+        trigger="failures in close proximity",
+        pattern=r"Node '{host}' has had (?P<failures>\d+) failures in close proximity",
+        says="was taken offline after the server had failed {failures} times to reach it",
+        samples=[
+            Sample(
+                "Node 'n4' has had 3 failures in close proximity, marking offline.",
+                "n4 was taken offline after the server had failed 3 times to reach it",
+                host="n4",
+            )
+        ],
+        near_misses=["Node 'n4' is being marked back online after a five minute break for network failures."],
+    ),
+    Signature(
         id="pbs.node-offline",
         failure=types.NODE_DRAINED,
         # A script may have asked for it.

@@ -45,6 +45,21 @@ SIGNATURES = (
         near_misses=[_RECORD + "server port = 15002"],
     ),
     Signature(
+        id="pbs.scheduler-refuses-host",
+        failure=batch.REFUSAL,
+        trigger="badconn, ",
+        pattern=r"badconn, (?P<reason>\S+ on port \d+ [^\n]{1,100})",
+        says="refused a connection: {reason}",
+        advice="The server must connect under a name that the scheduler knows: add it there as $clienthost.",
+        samples=[
+            Sample(
+                _RECORD + "badconn, head.example on port 900 unauthorized host",
+                "pbs_server on srv refused a connection: head.example on port 900 unauthorized host",
+            )
+        ],
+        near_misses=[_RECORD + "connection from head.example on port 900"],
+    ),
+    Signature(
         id="pbs.insecure-folder",
         failure=batch.REFUSAL,
         trigger='Security violation (?:with )?"',

@@ -91,9 +91,9 @@ def _about_its_role(incident: Incident, surroundings: Surroundings) -> str:
     return _NO_REASON[root.role]
 
 
-def _many(incident: Incident, count: int, hosts: Sequence[str], jobs: Sequence[str]) -> str:
+def _many(incident: Incident, count: int, hosts: Sequence[str], jobs: Sequence[str], owner: str | None = None) -> str:
     if len(jobs) == count or incident.type.entity is Entity.JOB:
-        noun = "jobs"
+        noun = f"jobs of {owner}" if owner else "jobs"
     else:
         noun = f"{incident.program} processes" if incident.program else "processes"
     return wording.whom(f"{count:,} {noun}", None, jobs[0] if len(jobs) == 1 else None, _where(hosts))
@@ -128,9 +128,12 @@ def title_of_group(
     is_one_entity = speaker.type.entity is Entity.NODE or (speaker.type.entity is Entity.JOB and len(jobs) == 1)
     if is_one_entity and len(hosts) <= 1:
         return f"{_subject(speaker, hosts)}, {count:,} times: it {happened}"
+    if speaker.type.entity is Entity.NODE and recurrences == len(hosts) == count:
+        return f"{_where(hosts)}: each {happened}"
     if speaker.type.entity is Entity.NODE:
         return f"{_where(hosts)}, {count:,} times in all; first {_subject(speaker, speaker.hosts)} {happened}"
-    many = _many(speaker, count, hosts, jobs)
+    owners = {member.job_fact("owner") for member in group.members} if speaker.job_fact("owner") else set()
+    many = _many(speaker, count, hosts, jobs, owners.pop() if len(owners) == 1 else None)
     if speaker.lead.signature.is_collective:
         places = Counter(each.stack.function for each in group.members if each.stack)
         if len(places) > 1:
