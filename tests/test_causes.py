@@ -429,3 +429,19 @@ def test_a_kill_with_a_cause_of_its_own_is_no_clean_up(listing):
 def test_two_arrays_are_two_findings(listing):
     files = {f"slurm-{array}_{task}.out": traceback("KeyError: 1") for array in (7, 8) for task in (1, 2)}
     assert pick(listing("findings", files), "jobs") == [["7_1", "7_2"], ["8_1", "8_2"]]
+
+
+def test_nodes_with_one_trouble_at_once_are_one_finding(controller):
+    drain = "{} drain_nodes: node {} state set to DRAIN\n{} update_node: node {} reason set to: new disks"
+    records = [
+        line
+        for time, node in (("03:00:00", "n1"), ("03:00:10", "n2"), ("09:00:00", "n3"))
+        for line in drain.format(time, node, time, node).splitlines()
+    ]
+    assert pick(controller(*records), "hosts", "count") == [("n[1-2]", 2), ("n3", 1)]
+
+
+@pytest.mark.parametrize(("jobs", "counts"), [(10, [1] * 10), (12, [6, 6])])
+def test_many_ends_with_no_reason_are_folded_by_their_code(controller, jobs, counts):
+    records = (f"03:{job:02}:00 _job_complete: JobId={job + 1} WEXITSTATUS {job % 2 + 1}" for job in range(jobs))
+    assert pick(controller(*records), "count") == counts

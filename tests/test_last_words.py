@@ -138,3 +138,23 @@ def test_a_paste_that_lost_its_line_ends_is_read_up_to_its_way_out(listing):
         "findings", {"post.html": f"<html><title>A run stops</title>\n<body><div>{paste}</div></body>"}
     )
     assert '"lock_file() failed with errno 38"' in finding["title"]
+
+
+@pytest.mark.parametrize(
+    ("pasted", "quoted"),
+    [
+        ('It ran successfully once, but now I get "FATAL:   image is gone" on the queue.', '"FATAL: image is gone"'),
+        ("Could not map 9 GB of heap", '"Could not map 9 GB of heap"'),
+        ("```\nthe mesh is invalid\n```", '"the mesh is invalid"'),
+        ("01/02/2024 03:00:00;0001;pbs_mom;Svr;pbs_mom;peer n4 is unauthorized", 'peer n4 is unauthorized"'),
+    ],
+)
+def test_a_report_with_no_known_line_gives_a_guess(listing, pasted, quoted):
+    report = f"Hello,\n\nI think that something is missing here.\n\n{pasted}\n\nThanks, and I hope that it helps.\n"
+    (finding,) = listing("findings", {"ticket.txt": report})
+    assert quoted in finding["title"]
+    assert finding["confidence"] == "possible"
+
+
+def test_a_question_with_no_paste_gives_nothing(listing):
+    assert listing("findings", {"ticket.txt": "Job failed\n\nHi, I cannot find my output, as the job failed.\n"}) == []

@@ -92,6 +92,8 @@ def _message_below(lines: Sequence[TextLine], at: int, own_mark: str, is_wrapped
 def _quotation(lines: Sequence[TextLine], at: int, form: Form) -> Quotation:
     line = lines[at].text
     text, last = _bare(line[form.start :]), at
+    if form.start and line[form.start - 1] in '"`':
+        text = text.partition(line[form.start - 1])[0]
     is_heading = (
         text.endswith((":", "ERROR", "BUG"))
         or text.startswith(("Error using ", "Error occurred "))

@@ -48,6 +48,7 @@ _PREFIX = (
 _FATAL_MARK = (
     r"(?:[A-Z]{2,12}[ _])?(?:FATAL|ABORT|PANIC)(?:[ _](?:IO )?ERROR)?\b\]?|[Ff]atal(?: [Ee]rror)?(?= ?[:!\]]| in | at )"
     r"|Fatal [Ee]rror$|panic:|ERROR STOP\b|!(?:ERROR|BUG)\b|Error in routine|Exception in thread|Caused by:"
+    r"|F\d{4} \d\d:[^\]]{1,80}\]"
     r"|thread '[^']*' panicked|(?:Unhandled|Uncaught) [Ee]xception|EXITING:? because|CRITICAL\b|Assertion\b(?=.*fail)"
 )
 _ERROR_MARK = (
@@ -57,12 +58,12 @@ _ERROR_MARK = (
     r"|(?:[A-Z]\w{1,15} ){0,2}[Ee]rror(?= (?:in|on|at|from|while|during|[a-z]+ing)\b.*[:(=/_\d]|"
     r" \w+: | ==| occurred during| using \w+$)"
     r"|(?:\w+\.)*[A-Z]\w+(?:Error|Exception)(?=:|$| in )|(?:SEVERE|BUG)\b|STOP(?= +[A-Za-z])"
-    r"|Lmod has detected the following error"
+    r"|E\d{4} \d\d:[^\]]{1,80}\]|Lmod has detected the following error"
 )
 _MARKED = lazy(rf"{_PREFIX}\[?(?:(?P<fatal>{_FATAL_MARK})|(?P<error>{_ERROR_MARK}))")
 # As in: it ends with "ERROR: no cell".
 _QUOTED_MARK = lazy(
-    r"(?:[\"'`“]|: +)(?P<mark>(?:FATAL|ERROR|Fatal [Ee]rror|Error|\w+(?:Error|Exception))\b[^:\n]{0,40}: \S)"
+    r"(?:[\"'`“]|: +)(?P<mark>(?:FATAL|ERROR|Fatal [Ee]rror|Error|\w+(?:Error|Exception))\b[^:\n]{0,40}: +\S)"
 )
 _INNER_MARK = lazy(r"(?i:\b(?:fatal|internal|runtime|severe) error\b|\berror termination\b)|\bERROR\b")
 _PERL_DIES = lazy(r"\b(?:Can't|Cannot|Died|Undefined)\b.* at \S+ line \d+")
@@ -78,7 +79,8 @@ _ENDING = lazy(
     rf"{_PREFIX}(?i:execution halted|error termination|abnormal termination|(?:error )?stop(?: +\d+)?$|"
     r"abort(?:ing)?\W*$|"
     r"exiting\W*$|exiting (?:because|due to|with)[^:]*$|stopping\W*$|terminat(?:ing|ed) (?:abnormally|due to|with err)|"
-    r"\w+ (?:initialization|start-?up) failed\W*$|(?:fatal )?error\W+(?:exiting|aborting|stopping)\W*$)"
+    r"(?:\S+ ){0,3}?\w*(?:init|initialization|start-?up) failed\W*$|"
+    r"(?:fatal )?error\W+(?:exiting|aborting|stopping)\W*$)"
     # A workflow manager says only that one of its commands failed.
     r"|.*(?:Error executing process >|Error in rule \w+:$|with an error exit status|failed--compilation aborted)"
     r"|.*\b(?i:(?:non-?zero|failed with|exited with|ended with) (?:exit|return|error)[ _](?:code|status)(?!\W*0\b))"
@@ -121,9 +123,10 @@ def form_of(line: str, in_report: bool = False) -> Form | None:
     if marked and not _is_unmarked_after_all(line, marked, is_harmless):
         strength = Strength.FATAL if marked["fatal"] else Strength.ERROR
         return Form(strength, rest=line[marked.end() :], names_errno=names_errno)
-    if is_harmless or _CODE_OR_PROMPT.match(line):
-        return None
-    return _unmarked_form(line, names_errno, is_a_persons)
+    if is_a_persons and not (names_errno and re.match(r"\s*\S+: ", line)) and not _PERL_DIES.search(line):
+        quoted = _QUOTED_MARK.search(line)
+        return Form(Strength.ERROR, quoted.start("mark"), line[quoted.end() - 1 :], names_errno) if quoted else None
+    return None if is_harmless or _CODE_OR_PROMPT.match(line) else _unmarked_form(line, names_errno)
 
 
 def _is_unmarked_after_all(line: str, marked: re.Match[str], is_harmless: bool) -> bool:
@@ -131,10 +134,7 @@ def _is_unmarked_after_all(line: str, marked: re.Match[str], is_harmless: bool) 
     return is_harmless or is_a_measure or line.lstrip().startswith(("Re:", "Subject:", "#define", "# "))
 
 
-def _unmarked_form(line: str, names_errno: bool, is_a_persons: bool) -> Form | None:
-    if is_a_persons and not (names_errno and re.match(r"\s*\S+: ", line)) and not _PERL_DIES.search(line):
-        quoted = _QUOTED_MARK.search(line)
-        return Form(Strength.ERROR, quoted.start("mark"), line[quoted.end() - 1 :], names_errno) if quoted else None
+def _unmarked_form(line: str, names_errno: bool) -> Form | None:
     # A tool names itself or its file, and then gives the system's words.
     if names_errno and ": " in line:
         return Form(Strength.ERROR, rest=line, names_errno=True)

@@ -2,7 +2,7 @@
 
 from tracelens.parsers.failures import types
 from tracelens.parsers.failures.endings import by_daemon_ending, by_fatal_signal, by_signal
-from tracelens.parsers.failures.vocabulary import Blame, Role
+from tracelens.parsers.failures.vocabulary import Blame, Role, Verdict
 from tracelens.parsers.printouts import Printout
 from tracelens.parsers.signatures import Sample, Scan, SignalRole, Signature
 from tracelens.parsers.statuses import Ending, shell_status
@@ -100,6 +100,23 @@ _SIGNATURES = (
             )
         ],
         near_misses=["slurmd.service: Main process exited, code=killed, status=9/KILL"],
+    ),
+    Signature(
+        id="systemd.not-spawned",
+        table=lambda _: Verdict(failure=types.FATAL_ERROR, daemons_only=True),
+        blame=Blame.SYSTEM,
+        trigger="Failed at step [A-Z_]+ spawning",
+        pattern=_UNIT + r" (?P<reason>Failed at step [A-Z_]+ spawning [^\n]{1,300})",
+        says="could not be started by systemd: {reason}",
+        advice="Check the paths and the user in its unit: systemctl cat {program}",
+        samples=[
+            Sample(
+                "slurmd.service: Failed at step EXEC spawning /opt/slurmd: No such file or directory",
+                "slurmd could not be started by systemd: Failed at step EXEC spawning /opt/slurmd: No such file or "
+                "directory",
+            )
+        ],
+        near_misses=["slurmd.service: About to execute /opt/slurmd"],
     ),
     Signature(
         id="systemd.shown-signal",

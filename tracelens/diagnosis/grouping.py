@@ -130,6 +130,9 @@ def _by_kinship(alike: list[Incident], catalog: Catalog) -> list[list[Incident]]
 def _befell_nodes_at_once(first: Incident, second: Incident) -> bool:
     if first.type.entity is not Entity.NODE or first.instant is None or second.instant is None:
         return False
+    # What followed on each node is a story of its own.
+    if first.jobs or second.jobs:
+        return False
     has_same_words = first.lead.match.values.get("reason") == second.lead.match.values.get("reason")
     return has_same_words and second.instant - first.instant <= _AT_ONCE
 

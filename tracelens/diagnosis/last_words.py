@@ -117,8 +117,10 @@ class LastWords:
         first = min(root.observations, key=_place)
         if root.type.needs_stack and first.is_text:
             passage = self._passages.just_above(first.row, _JUST_BEFORE)
-            quotation = last_words(passage.lines, passage.end, _MARKED, self._in_good_runs)
-            if quotation and quotation.strength >= Strength.ERROR:
+            # A stack with no signal was printed on purpose, after the line that says why.
+            least = _MARKED if any(seen.signal for seen in root.observations) else _AFTER_A_FAILURE
+            quotation = last_words(passage.lines, passage.end, least, self._in_good_runs, takes_an_ending=False)
+            if quotation:
                 self._add_context(root, passage, quotation, quoting.SAID_BEFORE, quoting.SAID_BEFORE_RULE)
 
     def _add_context(

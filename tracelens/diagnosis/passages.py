@@ -83,7 +83,7 @@ class Passages:
         text = without_rank_label(stream.message(number).partition("\n")[0].rpartition("\r")[2][:LONGEST_LINE])
         is_taken = row in self._taken_rows(stream.file) or self._corpus.catalog.is_standard_text(text)
         if stream.level(number) in (Level.ERROR, Level.FATAL) and not re.search(
-            r"(?i:^\W*(?:error|fatal))|\bERROR\b", text
+            r"(?i:^\W*(?:error|fatal)|\b(?:error|fatal):)|ERROR\b", text
         ):
             text = f"error: {text}"
         return TextLine(stream.line(number), text, is_taken, not is_output(stream))

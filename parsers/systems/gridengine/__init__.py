@@ -10,6 +10,7 @@ SYSTEM = System(
     formats=(formats.MESSAGES, formats.SHEPHERD_TRACE, formats.ACCOUNTING),
     signatures=(*jobs.SIGNATURES, *launch.SIGNATURES, *hosts.SIGNATURES, *timing.SIGNATURES, *restarts.SIGNATURES),
     cause_rules=(node_daemon_rule("gridengine.execd-died", "sge_execd"), *hosts.CAUSE_RULES),
+    standard_text=r"^failed +\d",
     job_ids=formats.JOB_IDS,
     daemons=r"sge_\w+",
     controllers=frozenset({"sge_qmaster"}),

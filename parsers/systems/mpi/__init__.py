@@ -6,6 +6,7 @@ from tracelens.parsers.systems.mpi import deaths, errors, launching
 SYSTEM = System(
     name="MPI",
     signatures=(*deaths.SIGNATURES, *errors.SIGNATURES, *launching.SIGNATURES),
+    cause_rules=launching.CAUSE_RULES,
     standard_text=launching.STANDARD_TEXT,
     daemons=r"mpirun|mpiexec|orterun|orted|prterun|prted",
     launchers=r"(?:mpirun|mpiexec|orterun|prterun|aprun|jsrun|ibrun)(?:\.\w+)?",

@@ -1,10 +1,13 @@
 """What Open MPI and Hydra print when the ranks, or the daemons that start them, cannot be started."""
 
 from tracelens.parsers.failures import types
+from tracelens.parsers.failures.causes import of_type
+from tracelens.parsers.failures.rules import CauseRule, Link, Relation, Window
 from tracelens.parsers.failures.vocabulary import Blame, Confidence, Role
 from tracelens.parsers.signatures import Sample, Signature
 
 _CHECK_THE_NODES = "Check that `ssh NODE true` works without a password, and that the same MPI is on the PATH there."
+_SSH_ERRORS = r"ssh: (?:connect to host|Could not resolve)|Host key verification failed|Permission denied \(publickey"
 # The help that follows every such failure lists all its possible causes, and so names none.
 STANDARD_TEXT = (
     r"NOTE: invoking MPI_ABORT|You may or may not see|Primary job +terminated|a non-zero exit code\. Per|"
@@ -109,6 +112,23 @@ SIGNATURES = (
         near_misses=["the daemon died unexpectedly with a core"],
     ),
     Signature(
+        id="mpi.ssh-failed",
+        failure=types.LAUNCH_FAILURE,
+        blame=Blame.SYSTEM,
+        trigger=_SSH_ERRORS,
+        pattern=rf"(?P<reason>(?:{_SSH_ERRORS})[^\n]{{0,200}})(?=[\s\S]{{0,400}}?RTE has lost communication with)",
+        says="could not be started, as mpirun cannot log in to a node: {reason}",
+        advice=_CHECK_THE_NODES,
+        samples=[
+            Sample(
+                "ssh: connect to host n4 port 22: No route to host\n---\nPRTE has lost communication with a remote",
+                "a job could not be started, as mpirun cannot log in to a node: ssh: connect to host n4 port 22: No "
+                "route to host",
+            )
+        ],
+        near_misses=["ssh: connect to host n4 port 22: No route to host\ncopying the results another way"],
+    ),
+    Signature(
         id="mpi.init-failed",
         failure=types.LAUNCH_FAILURE,
         role=Role.WAY_OUT,
@@ -188,5 +208,16 @@ SIGNATURES = (
             )
         ],
         near_misses=["mca_btl_tcp_endpoint_complete_connect: connected to 10.0.0.2"],
+    ),
+)
+
+CAUSE_RULES = (
+    CauseRule(
+        id="mpi.daemon-never-started",
+        cause=of_type(types.LAUNCH_FAILURE),
+        effect=of_type(types.NODE_LOST),
+        relation=Relation.SAME_STEP,
+        window=Window(0, 0, lines_below=6),
+        link=Link.REPORT,
     ),
 )
