@@ -158,3 +158,9 @@ def test_a_report_with_no_known_line_gives_a_guess(listing, pasted, quoted):
 
 def test_a_question_with_no_paste_gives_nothing(listing):
     assert listing("findings", {"ticket.txt": "Job failed\n\nHi, I cannot find my output, as the job failed.\n"}) == []
+
+
+def test_a_daemons_vague_fatal_error_is_given_the_error_before_it(listing):
+    log = slurm("03:00:00 error: open /var/acct: Permission denied", "03:00:00 fatal: failed to initialize the plugin")
+    (finding,) = listing("findings", {"head/slurmctld.log": log})
+    assert 'just before, it printed "error: open /var/acct: Permission denied"' in finding["title"]

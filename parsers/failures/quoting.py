@@ -46,6 +46,7 @@ SAID_BEFORE_RULE = ContextRule(
     outcome=Outcome.DOUBTS,
     afterword='; just before, it printed "{reason}"',
 )
+ERROR_BEHIND_RULE = replace(SAID_BEFORE_RULE, id="error-behind", outcome=Outcome.NOTES)
 END_OF_OUTPUT_RULE = replace(
     SAID_BEFORE_RULE, id="end-of-output", outcome=Outcome.NOTES, afterword=', and its output ends with "{reason}"'
 )

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass
 
-from tracelens.parsers.last_words.forms import ERROR_STACK_LINE, Form, Strength, form_of
+from tracelens.parsers.last_words.forms import ERROR_STACK_LINE, VAGUE, Form, Strength, form_of
 from tracelens.parsers.patterns import lazy
 from tracelens.parsers.recover.lines import is_prose
 from tracelens.parsers.text import shortened
@@ -151,6 +151,8 @@ def _score(quotation: Quotation, form: Form, distance: int) -> float:
     score = form.strength + 0.5 * (form.names_errno or form.is_terse)
     if quotation.last == quotation.first and _says_little(form.rest):
         score -= 1.25
+    elif form.strength > Strength.WEAK and VAGUE.search(quotation.text):
+        score -= 0.75
     if distance < 0:
         return score - 0.75 + distance / 200
     if distance <= _BURST:

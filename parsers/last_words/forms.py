@@ -21,13 +21,13 @@ class Form:
     start: int = 0  # of the complaint, where a person's words lead up to it
     rest: str = ""  # what follows its mark
     names_errno: bool = False
-    is_terse: bool = False  # it opens with its complaint, as programs do and people seldom
+    is_terse: bool = False  # it opens with its complaint or a label, or names a source line, as people seldom do
 
 
 # One of these is in every line that has a form, so most lines and files need no closer look.
 ANY_SIGN = lazy(
     r"(?i)err|fa[it]|abort|stop|panic|except|can'?n?o?t|could ?n|unable|not |no |denied|invalid|illegal|exceed|halted|"
-    r"unauth|abnormal|diverg|nan |must |"
+    r"killed|unauth|abnormal|diverg|nan |must |"
     r"exit|missing|refused|timed|bug|severe|crit|die|assert|too |unknown|insuff|out of|bad |unrecog|unexp|\[[EF]"
 )
 ERRNO = lazy(
@@ -71,10 +71,19 @@ _WEAK = lazy(
     r"(?i)\b(?:errors?|fail(?:ed|ures?|s)|can ?not|can't|could ?n[o']t|unable to|not (?:found|exist|implemented|able|"
     r"supported|allowed|enough|available|converged?|permitted|defined|set|recognized)|no such|denied|"
     r"unauthori[sz]ed|invalid|illegal|unrecogni[sz]ed|unknown \w|"
-    r"missing|exceed(?:ed|s)|insufficient|too (?:many|few|large|small|big|long)|mismatch|corrupt\w*|refused|timed out|"
+    r"missing|exceed(?:ed|s|ing)|killed (?:due|by|for)|"
+    r"insufficient|too (?:many|few|large|small|big|long)|mismatch|corrupt\w*|refused|timed out|"
     r"unexpected|out of (?:range|bounds|space)|halted|abnormal(?:ly)?|diverged|NaN detected|must (?:be|have))\b"
 )
-_TERSE = lazy(rf"{_PREFIX}(?:Could ?n[o']t|Can ?not|Can't|Unable to|Failed to) [a-z]+ \S")
+_TERSE = lazy(
+    rf"{_PREFIX}(?:Could ?n[o']t|Can ?not|Can't|Unable to|Failed to) [a-z]+ \S"
+    r"|\W*\[\w[^\]]*[@:][^\]]*\]|\s*[a-z][\w./-]*: \S|.*(?:\w\.(?:c|cc|cpp|[fF]90):\d|\berr(?:no)? ?= ?\d)"
+)
+# It names the step that could not be done, and leaves the why to an earlier line.
+VAGUE = lazy(
+    r"(?i)\b(?:fail(?:ed|ure) (?:to|in)|unable to|cannot|can't|could not) "
+    r"(?:initiali[sz]|init\b|start|continue|process)[^:]*$"
+)
 _ENDING = lazy(
     rf"{_PREFIX}(?i:execution halted|error termination|abnormal termination|(?:error )?stop(?: +\d+)?$|"
     r"abort(?:ing)?\W*$|"
@@ -82,7 +91,8 @@ _ENDING = lazy(
     r"(?:\S+ ){0,3}?\w*(?:init|initialization|start-?up) failed\W*$|"
     r"(?:fatal )?error\W+(?:exiting|aborting|stopping)\W*$)"
     # A workflow manager says only that one of its commands failed.
-    r"|.*(?:Error executing process >|Error in rule \w+:$|with an error exit status|failed--compilation aborted)"
+    r"|.*(?:Error executing process >|Error in rule \w+:$|with an error exit status|failed--compilation aborted|"
+    r"\]: FAILED! => \{$)"
     r"|.*\b(?i:(?:non-?zero|failed with|exited with|ended with) (?:exit|return|error)[ _](?:code|status)(?!\W*0\b))"
 )
 _HARMLESS = lazy(

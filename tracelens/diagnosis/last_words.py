@@ -14,7 +14,7 @@ from tracelens.parsers.failures.rules import ContextRule
 from tracelens.parsers.failures.vocabulary import Confidence, Entity, Role, Verdict
 from tracelens.parsers.labels import rank_in_label
 from tracelens.parsers.last_words.choosing import Quotation, goes_on, last_words, shape_of
-from tracelens.parsers.last_words.forms import Strength
+from tracelens.parsers.last_words.forms import VAGUE, Strength
 from tracelens.parsers.signatures import Match
 from tracelens.parsers.text import shortened
 
@@ -50,6 +50,7 @@ class LastWords:
         self._roots = [failure for failure in failures if failure.cause is None]
         self._lines_by_file: dict[BundleFile, list[Observation]] = defaultdict(list)
         self._explained: set[BundleFile] = set()
+        self._told = {seen.row.stream for failure in failures for seen in failure.observations}
         self._failed_jobs = {job for failure in failures for job in failure.subject.jobs}
         for failure in failures:
             for seen in failure.observations:
@@ -63,10 +64,12 @@ class LastWords:
         for root in self._roots:
             if root.role is Role.REASON:
                 self._note_what_it_said_before(root)
+                self._note_the_error_behind(root)
             elif root.type.entity is not Entity.NODE and (words := self._words_for(root)):
                 failure = found.setdefault(words.row, Failure.of([words], self._entities.subject_of(words)))
                 root.cause, root.rule = failure, quoting.WAY_OUT_RULE
                 failure.effects.append(root)
+        self._told.update(failure.lead.row.stream for failure in found.values())
         self._explained.update(file for failure in found.values() for file in failure.subject.lines)
         return list(found.values())
 
@@ -119,9 +122,25 @@ class LastWords:
             passage = self._passages.just_above(first.row, _JUST_BEFORE)
             # A stack with no signal was printed on purpose, after the line that says why.
             least = _MARKED if any(seen.signal for seen in root.observations) else _AFTER_A_FAILURE
-            quotation = last_words(passage.lines, passage.end, least, self._in_good_runs, takes_an_ending=False)
+            quotation = last_words(
+                passage.lines,
+                passage.end,
+                least,
+                self._in_good_runs,
+                is_report=passage.is_report,
+                takes_an_ending=False,
+            )
             if quotation:
                 self._add_context(root, passage, quotation, quoting.SAID_BEFORE, quoting.SAID_BEFORE_RULE)
+
+    def _note_the_error_behind(self, root: Failure) -> None:
+        """A daemon's "cannot initialize" comes after the error that says why."""
+        if root.is_a_daemons and not root.context and VAGUE.search(root.lead.match.values.get("reason", "")):
+            for passage in self._passages.of_daemon(root.subject):
+                quotation = last_words(passage.lines, passage.end, _MARKED, takes_an_ending=False)
+                if quotation and passage.end - quotation.last <= _JUST_BEFORE:
+                    self._add_context(root, passage, quotation, quoting.SAID_BEFORE, quoting.ERROR_BEHIND_RULE)
+                    return
 
     def _add_context(
         self, root: Failure, passage: Passage, quotation: Quotation, verdict: Verdict, rule: ContextRule
@@ -132,7 +151,7 @@ class LastWords:
         """Of the outputs that end on a complaint, and the reports that quote one, with no reason known."""
         unexplained = (file for file in self._passages.texts if file not in self._explained)
         observations = list(filter(None, map(self._words_at_the_end, unexplained)))
-        if not observations and not self._explained and not self._roots:
+        if not observations:
             observations += self._error_that_ends_a_pasted_log()
         return [Failure.of([seen], self._entities.subject_of(seen)) for seen in observations]
 
@@ -158,8 +177,11 @@ class LastWords:
     def _error_that_ends_a_pasted_log(self) -> Iterator[Observation]:
         """One who opens a few lines of a log means those lines."""
         for passage in self._passages.pasted_logs():
+            is_untold = passage.is_report and passage.rows[0].stream not in self._told
+            if not is_untold and (self._explained or self._roots):
+                continue
             # One who also asks for help has a failure, however it is worded and wherever it stands.
-            least = _AFTER_A_FAILURE if passage.is_report else _MARKED
+            least = _AFTER_A_FAILURE if passage.is_report and not self._roots else _MARKED
             quotation = last_words(passage.lines, passage.end, least, is_report=True)
             if quotation is None or not self._is_meant(passage, quotation):
                 continue

@@ -127,7 +127,7 @@ class Passages:
 
     def just_above(self, stop: Row, count: int) -> Passage:
         rows, _ = self._rows_near(stop.stream.file, stop, count, 0)
-        return Passage(rows, list(map(self._line, rows)), len(rows))
+        return Passage(rows, list(map(self._line, rows)), len(rows), self._is_report(stop.stream.file))
 
     def may_complain(self, file: BundleFile) -> bool:
         """A quick look at the end of an output, which spares reading the rows of most healthy ones."""
