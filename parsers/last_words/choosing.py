@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass
 
-from tracelens.parsers.last_words.forms import ERROR_STACK_LINE, VAGUE, Form, Strength, form_of
+from tracelens.parsers.last_words.forms import ERROR_STACK_LINE, FLATTENED_ERROR_STACK, VAGUE, Form, Strength, form_of
 from tracelens.parsers.patterns import lazy
 from tracelens.parsers.recover.lines import is_prose
 from tracelens.parsers.text import shortened
@@ -35,6 +35,7 @@ _NO_MESSAGE = lazy(
 )
 _MACHINE_WRITTEN = lazy(r"\D:|[_/=\[<]|\(\d|\b(?:ERROR|BUG|STOP|SEVERE)\b|^\s*[*!#]{2}|\w(?:Error|Exception)\b|\.$")
 _WORD = lazy(r"\w\w")
+_DETAIL = lazy(r"\s*(?:Could ?n[o']t|Can ?not|Can't|Unable to) ")
 _SUCCESS = lazy(
     r"(?i)\b(?:success(?:ful(?:ly)?)?|normal(?:ly)? (?:termination|end)|(?:terminated|ended|exited) normally|"
     r"completed?|"
@@ -89,16 +90,19 @@ def _message_below(lines: Sequence[TextLine], at: int, own_mark: str, is_wrapped
             return
 
 
+def _is_its_detail(lines: Sequence[TextLine], at: int) -> bool:
+    """As "Could not reserve the heap" is, right below "Error occurred during start"."""
+    if at == len(lines) or lines[at].is_taken or lines[at].number > lines[at - 1].number + 1:
+        return False
+    return _DETAIL.match(lines[at].text) is not None
+
+
 def _quotation(lines: Sequence[TextLine], at: int, form: Form) -> Quotation:
     line = lines[at].text
     text, last = _bare(line[form.start :]), at
     if form.start and line[form.start - 1] in '"`':
         text = text.partition(line[form.start - 1])[0]
-    is_heading = (
-        text.endswith((":", "ERROR", "BUG"))
-        or text.startswith(("Error using ", "Error occurred "))
-        or _says_little(form.rest)
-    )
+    is_heading = text.endswith((":", "ERROR", "BUG")) or _says_little(form.rest)
     # A paragraph that is ruled off is wrapped by its writer.
     is_ruled_off = at > 0 and _RULE.match(lines[at - 1].text) is not None and "```" not in lines[at - 1].text
     is_wrapped = is_ruled_off and not form.names_errno and not text.endswith((".", "!"))
@@ -108,12 +112,17 @@ def _quotation(lines: Sequence[TextLine], at: int, form: Form) -> Quotation:
             own_mark = line.split()[0]  # such as a rank's label
         for last, more in _message_below(lines, at, own_mark, is_wrapped and not is_heading):  # noqa: B007
             text += " " + more
+    elif form.strength > Strength.WEAK and _is_its_detail(lines, at + 1):
+        text, last = f"{text} / {_bare(lines[at + 1].text)}", at + 1
     return Quotation(at, last, shortened(re.sub(r" ?[-=*]{4,} ?", " ", text), _LONGEST_QUOTE), form.strength)
 
 
 def _forms(lines: Sequence[TextLine], is_report: bool) -> dict[int, Form]:
     forms = {}
     for at, line in enumerate(lines):
+        if "error stack: " in line.text and (call := FLATTENED_ERROR_STACK.search(line.text)):
+            forms[at] = Form(Strength.FATAL, call.start("call"), call["text"])
+            continue
         if line.is_taken:
             continue
         if call := ERROR_STACK_LINE.match(line.text):
@@ -149,6 +158,8 @@ def _is_spread(lines: Sequence[TextLine]) -> bool:
 def _score(quotation: Quotation, form: Form, distance: int) -> float:
     """`distance` is the number of lines down to the end, and negative for a line below it."""
     score = form.strength + 0.5 * (form.names_errno or form.is_terse)
+    if quotation.last > quotation.first:
+        score += 0.1
     if quotation.last == quotation.first and _says_little(form.rest):
         score -= 1.25
     elif form.strength > Strength.WEAK and VAGUE.search(quotation.text):
@@ -177,9 +188,11 @@ def last_words(
         places[shape_of(lines[at].text)].append(at)
     endings = [at for at, form in forms.items() if form.strength is Strength.ENDING]
     ranked = []
+    # One who fences a paste leaves none outside.
+    reach = -1 if is_report and any(line.text.startswith("```") for line in lines) else _ONE_PASTE
     for at, form in forms.items():
         is_doubtful = form.strength is Strength.WEAK and not (form.is_terse and at) and not lines[at].is_pasted
-        is_a_persons = is_report and is_doubtful and not 0 <= end - at <= _ONE_PASTE
+        is_a_persons = is_report and is_doubtful and not 0 <= end - at <= reach
         if form.strength is not Strength.ENDING and not is_a_persons:
             quotation = _quotation(lines, at, form)
             gives_up = any(0 < ending - quotation.last <= _LINES_UNDER_A_HEADING for ending in endings[-50:])

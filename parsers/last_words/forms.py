@@ -65,7 +65,7 @@ _MARKED = lazy(rf"{_PREFIX}\[?(?:(?P<fatal>{_FATAL_MARK})|(?P<error>{_ERROR_MARK
 _QUOTED_MARK = lazy(
     r"(?:[\"'`“]|: +)(?P<mark>(?:FATAL|ERROR|Fatal [Ee]rror|Error|\w+(?:Error|Exception))\b[^:\n]{0,40}: +\S)"
 )
-_INNER_MARK = lazy(r"(?i:\b(?:fatal|internal|runtime|severe) error\b|\berror termination\b)|\bERROR\b")
+_INNER_MARK = lazy(r"(?i:\b(?:fatal|internal|runtime|severe) error\b|\berror termination\b)|(?<![A-Za-z])ERROR\b")
 _PERL_DIES = lazy(r"\b(?:Can't|Cannot|Died|Undefined)\b.* at \S+ line \d+")
 _WEAK = lazy(
     r"(?i)\b(?:errors?|fail(?:ed|ures?|s)|can ?not|can't|could ?n[o']t|unable to|not (?:found|exist|implemented|able|"
@@ -117,6 +117,7 @@ _CODE_OR_PROMPT = lazy(
 )
 # The last line of such a list of calls has the reason.
 ERROR_STACK_LINE = lazy(r"\s*\w+ ?\(\d+\)\.*: ?(?P<text>.*)")
+FLATTENED_ERROR_STACK = lazy(r"error stack: .*\s(?P<call>\w+\(\d+\)\.*: +(?P<text>\S.*))")
 LONGEST_LINE = 1000
 
 

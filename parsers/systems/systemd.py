@@ -1,8 +1,10 @@
 """What systemd and systemd-coredump say about the services that they watch."""
 
+from dataclasses import replace
+
 from tracelens.parsers.failures import types
 from tracelens.parsers.failures.endings import by_daemon_ending, by_fatal_signal, by_signal
-from tracelens.parsers.failures.vocabulary import Blame, Role, Verdict
+from tracelens.parsers.failures.vocabulary import Blame, Entity, Role, Verdict
 from tracelens.parsers.printouts import Printout
 from tracelens.parsers.signatures import Sample, Scan, SignalRole, Signature
 from tracelens.parsers.statuses import Ending, shell_status
@@ -21,7 +23,7 @@ _STATUS = Printout(
     r"^(?:\S )? *(?P<program>[\w@.:\\-]{1,200})\.service(?: - |$)",
     (r"^ *Active: failed .*\bsince (?P<when>.*)", r"^ *Main PID: (?P<pid>\d{1,9})"),
 )
-
+_NOT_MEANT_TO_START = replace(types.MISCONFIGURATION, variety_of=types.MISCONFIGURATION, entity=Entity.PROCESS)
 
 _SIGNATURES = (
     Signature(
@@ -117,6 +119,21 @@ _SIGNATURES = (
             )
         ],
         near_misses=["slurmd.service: About to execute /opt/slurmd"],
+    ),
+    Signature(
+        id="systemd.shown-condition",
+        table=lambda _: Verdict(failure=_NOT_MEANT_TO_START, daemons_only=True),
+        trigger="Condition[A-Za-z]+=[^ ]+ was not met",
+        pattern=r"(?P<reason>Condition[A-Za-z]+=\S+ was not met)",
+        printout=_STATUS,
+        says="was not started by systemd: {reason}",
+        samples=[
+            Sample(
+                "* slurmd.service - Slurm\n    ConditionPathExists=/etc/slurm.conf was not met",
+                "slurmd was not started by systemd: ConditionPathExists=/etc/slurm.conf was not met",
+            )
+        ],
+        near_misses=["ConditionPathExists=/etc/slurm.conf"],
     ),
     Signature(
         id="systemd.shown-signal",
@@ -263,4 +280,11 @@ _SIGNATURES = (
     ),
 )
 
-SYSTEM = System(name="systemd", signatures=_SIGNATURES)
+# Each says that a unit failed, and none why.
+_STANDARD_TEXT = (
+    r"^\s*(?:Active: failed|Process: \d+ Exec|Condition: start)|entered failed state|Failed with result '|"
+    r"\.service(?: has)? failed|Job for \S+ failed because|[Cc]ontrol process exited|\[FAILED\]$|"
+    r"(?:^|systemd\[1\]: )Failed to start [^:]*\.$"
+)
+
+SYSTEM = System(name="systemd", signatures=_SIGNATURES, standard_text=_STANDARD_TEXT)

@@ -65,7 +65,9 @@ class LastWords:
             if root.role is Role.REASON:
                 self._note_what_it_said_before(root)
                 self._note_the_error_behind(root)
-            elif root.type.entity is not Entity.NODE and (words := self._words_for(root)):
+            elif root.type.entity is Entity.NODE:
+                self._note_what_it_said_before(root)
+            elif words := self._words_for(root):
                 failure = found.setdefault(words.row, Failure.of([words], self._entities.subject_of(words)))
                 root.cause, root.rule = failure, quoting.WAY_OUT_RULE
                 failure.effects.append(root)
@@ -118,7 +120,7 @@ class LastWords:
     def _note_what_it_said_before(self, root: Failure) -> None:
         """A fault often comes of carrying on after an error."""
         first = min(root.observations, key=_place)
-        if root.type.needs_stack and first.is_text:
+        if first.is_text and (root.role is Role.ECHO if root.type.entity is Entity.NODE else root.type.needs_stack):
             passage = self._passages.just_above(first.row, _JUST_BEFORE)
             # A stack with no signal was printed on purpose, after the line that says why.
             least = _MARKED if any(seen.signal for seen in root.observations) else _AFTER_A_FAILURE

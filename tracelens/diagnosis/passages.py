@@ -143,6 +143,9 @@ class Passages:
         """What it logged in the minute before it ended, in each log that it writes."""
         for stream in self._corpus.streams:
             writers = {each for each in map(stream.complete_writer, stream.writers_in_use) if _is_it(each, subject)}
+            # A unit may have another name than its program.
+            if stream.file in subject.lines and len(stream) <= _LONGEST_PASTED_LOG:
+                writers |= {stream.writer(row) for row in range(len(stream)) if _has_its_pid(stream, row, subject)}
             if not writers:
                 continue
             if subject.first is not None and stream.has_dating(Dating.FULL):
@@ -175,6 +178,11 @@ def _without_title(lines: list[TextLine]) -> list[TextLine]:
     """A web page starts with its title, which is a person's words, and repeats it above each post."""
     title = lines[0].text if lines else ""
     return [replace(line, is_taken=True) if line.text.strip() in title else line for line in lines]
+
+
+def _has_its_pid(stream: Stream, row: int, subject: Subject) -> bool:
+    event = stream.event(row)
+    return event is not None and event.pid in subject.pids
 
 
 def _is_it(writer: tuple[str | None, str | None], subject: Subject) -> bool:

@@ -22,6 +22,7 @@ STANDARD_TEXT = (
     r"likely to abort\. +There are|BAD TERMINATION OF|^=\s|This typically refers to a problem|"
     r"HYD\w*_\w+ \(.*\): (?:assert \(!closed\)|callback returned|error waiting|unable to (?:send|write)|write error|"
     r"one of the processes|launcher returned|Launcher returned|process manager error|demux engine error)|"
+    r"\): (?:check exit codes error|poll for event error|error setting up the boot?strap)|"
     r"\] main \(.*\): (?:demux engine|process manager) error|Possible reasons:|\] \d\. (?:Host is|Cannot launch|"
     r"Firewall)|"
     r"MPI_ERROR_STRING"
