@@ -2,7 +2,7 @@
 
 import pytest
 from helpers import pick
-from logs import slurm
+from logs import slurm, syslog
 
 EXIT_1 = "srun: error: n1: task 0: Exited with exit code 1\n"
 ABORT = "MPI_ABORT was invoked on rank 0 in communicator MPI_COMM_WORLD\nwith errorcode 1.\n"
@@ -164,3 +164,13 @@ def test_a_daemons_vague_fatal_error_is_given_the_error_before_it(listing):
     log = slurm("03:00:00 error: open /var/acct: Permission denied", "03:00:00 fatal: failed to initialize the plugin")
     (finding,) = listing("findings", {"head/slurmctld.log": log})
     assert 'just before, it printed "error: open /var/acct: Permission denied"' in finding["title"]
+
+
+def test_a_unit_with_another_name_is_known_by_its_pid(listing):
+    log = syslog(
+        "03:00:00 n1 slurmctld[50]: error: the widget table is locked",
+        "03:00:00 n1 cron[51]: error: no such user",
+    )
+    status = "* slurm.service - Slurm\n   Active: failed (Result: exit-code)\n Main PID: 50 (code=exited, status=1/FAILURE)\n"
+    (finding,) = listing("findings", {"ticket.txt": f"{status}\n{log}"})
+    assert "the widget table is locked" in finding["title"]
