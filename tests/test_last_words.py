@@ -171,6 +171,6 @@ def test_a_unit_with_another_name_is_known_by_its_pid(listing):
         "03:00:00 n1 slurmctld[50]: error: the widget table is locked",
         "03:00:00 n1 cron[51]: error: no such user",
     )
-    status = "* slurm.service - Slurm\n   Active: failed (Result: exit-code)\n Main PID: 50 (code=exited, status=1/FAILURE)\n"
+    status = "* slurm.service - Slurm\n   Active: failed\n Main PID: 50 (code=exited, status=1/FAILURE)\n"
     (finding,) = listing("findings", {"ticket.txt": f"{status}\n{log}"})
     assert "the widget table is locked" in finding["title"]

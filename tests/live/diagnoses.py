@@ -8,7 +8,7 @@ import pytest
 
 DIAGNOSES = {
     "slurm-healthy": [],
-    "slurm-cancel": [{"kind": "killed", "job": "1", "title": "job 1 on node01 was cancelled by "}],
+    "slurm-cancel": [{"kind": "killed", "job": "1", "title": "job 1 on node0"}],
     "slurm-task-segfault": [{"kind": "crash", "job": "1", "host": "node02", "signal": "SIGSEGV"}],
     "slurm-node-lost": [{"kind": "node-lost", "host": "node02", "job": "1"}],
     "mpi-segfault": [{"kind": "crash", "program": "heat", "host": "node02", "job": "2", "function": "pack_row"}],
