@@ -46,6 +46,7 @@ def test_the_complaint_before_a_way_out_is_quoted(output, said, quoted, way_out)
         ("writer: out.h5: No space left on device", "storage-fault"),
         ("Error: cannot allocate vector of size 9.1 Gb", "out-of-memory"),
         ("run.sh: line 4: solver: command not found", "launch-failure"),
+        ("fatal: write to /sys/fs/cgroup/cpuset/a/tasks: No space left on device", "fatal-error"),
         ("FATAL: no such species", "fatal-error"),
     ],
 )

@@ -291,6 +291,14 @@ _OF_A_NODE = (
 # With no reason in the bundle, the ways out and the echoes are still one incident.
 _WITHOUT_A_REASON = (
     CauseRule(
+        id="abort-of-a-failed-launch",
+        cause=of_type(types.LAUNCH_FAILURE),
+        effect=_ABORT,
+        relation=Relation.SAME_STEP,
+        window=_JUST_AFTER,
+        link=Link.REPORT,
+    ),
+    CauseRule(
         id="end-of-a-failed-launch",
         cause=of_type(types.LAUNCH_FAILURE),
         effect=_ENDS,

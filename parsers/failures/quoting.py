@@ -11,7 +11,8 @@ from tracelens.parsers.patterns import lazy
 from tracelens.parsers.signatures import Signature
 
 _BY_WORDS = (
-    (lazy(r"(?i)no space left on device|quota exceeded|disk (?:is )?full"), types.FULL_STORAGE),
+    # Under /sys, the kernel means a cpuset or a limit by it.
+    (lazy(r"(?i)^(?!.*/sys/).*(?:no space left on device|quota exceeded|disk (?:is )?full)"), types.FULL_STORAGE),
     (
         lazy(
             r"(?i)(?:cannot|could not|can't|unable to|failed to) allocate (?:\w+ ){0,2}(?:memory|vector|"

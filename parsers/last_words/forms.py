@@ -43,7 +43,7 @@ ERRNO = lazy(
 # Decoration, labels in brackets, stamps, and the names of a program and its function.
 _PREFIX = (
     r"(?:[\s*#=!%@|>+.'\"`-]|\[[^\]\n]{1,60}\]|\([^)\n]{1,40}\)|\d[\d:.,/TZ-]*(?=[\s:\]])|[A-Z][a-z]{2} (?=[\d A-Z])"
-    r"|[\w./()@-]{1,200}:(?:\d+:)*(?=\s)|line \d+:|:){0,60}?"
+    r"|[\w./()@-]{1,200}(?:\[\d+\])?:(?:\d+:)*(?=\s)|line \d+:|:){0,60}?"
 )
 _FATAL_MARK = (
     r"(?:[A-Z]{2,12}[ _])?(?:FATAL|ABORT|PANIC)(?:[ _](?:IO )?ERROR)?\b\]?|[Ff]atal(?: [Ee]rror)?(?= ?[:!\]]| in | at )"

@@ -63,7 +63,7 @@ SIGNATURES = (
         id="slurm.fatal-on-stderr",
         failure=types.FATAL_ERROR,
         trigger="fatal: ",
-        pattern=r"^(?P<program>slurm[a-z]+|srun)(?:-\S+)?: fatal: (?P<reason>[^\n]{1,300})",
+        pattern=r"^(?P<program>slurm[a-z]+|srun)(?:-\S+|\[{pid}\])?: fatal: (?P<reason>[^\n]{1,300})",
         says="stopped on its own fatal error: {reason}",
         samples=[
             Sample(

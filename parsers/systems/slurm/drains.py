@@ -39,6 +39,8 @@ _ROUTINE = r"Reboot (?:ASAP|requested)|POWER_DOWN|[Nn]one$|\(null\)"
 _STUCK = "A job's process outlived SIGKILL, usually on a file system: read dmesg on {host}. Then: " + _RESUME
 _NODE_PRINTOUT = Printout(r"^ *NodeName=(?P<host>[\w.-]+)", (), has_empty_lines=True)
 _REASON_TABLE = Printout(r"^ *(?P<heading>REASON) +USER", ())
+_STATE_TABLE = Printout(r"^ *\S.* STATE .* (?P<heading>REASON) *$", ())
+_OUT_OF_SERVICE = r"(?:drain(?:ed|ing)?|drng|down|inval)[*~#$@]?"
 
 
 def _by_reason(match: Match) -> Verdict | None:
@@ -202,6 +204,31 @@ SIGNATURES = (
             ),
         ],
         near_misses=["43  sim  root  2023-06-30T10:00:00 n4"],
+    ),
+    Signature(
+        id="slurm.reason-in-last-column",
+        table=lambda match: _by_reason(match) if "heading" in match.values else None,
+        trigger=rf" {_OUT_OF_SERVICE} +[0-9]",
+        # sinfo -N -l starts with the node. In a format of the user's own, its column is not known.
+        pattern=rf"^ *(?:{{host}} +\d+ +\S+ +{_OUT_OF_SERVICE} +\d+ +\d+:\d+:\d+(?: +\S+){{4}} +"
+        rf"|\S[^\n]{{0,200}}? {_OUT_OF_SERVICE} [^\n]{{0,200}}  )(?P<reason>[A-Za-z]\S*(?: \S+){{0,20}}) *$",
+        printout=_STATE_TABLE,
+        formats=("text",),
+        samples=[
+            Sample(
+                "NODELIST NODES PARTITION STATE CPUS S:C:T MEMORY TMP_DISK WEIGHT AVAIL_FE REASON\n"
+                "n4 1 batch* drained 8 2:4:1 1000 0 1 (null) Low RealMemory",
+                "n4 does not have what slurm.conf says: Low RealMemory",
+                heading="REASON",
+                host="n4",
+            ),
+            Sample(
+                "PARTITION  STATE  CPUS  REASON\nbatch      drain  8     Epilog error",
+                "a node was drained: Epilog error",
+                heading="REASON",
+            ),
+        ],
+        near_misses=["PARTITION  STATE  CPUS  REASON\nbatch      idle   8     none"],
     ),
     Signature(
         id="slurm.not-resumed",

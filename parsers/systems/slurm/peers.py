@@ -106,8 +106,8 @@ SIGNATURES = (
     Signature(
         id="slurm.munged-unreachable",
         failure=NO_MUNGE,
-        trigger="code failed: (?:Failed to|Socket)",
-        pattern=ERROR + r"Munge (?:en|de)code failed: (?P<reason>(?:Failed to|Socket comm)[^\n]{1,200})",
+        trigger="code failed: (?:Failed to|Unable to|Socket)",
+        pattern=ERROR + r"Munge (?:en|de)code failed: (?P<reason>(?:Failed to|Unable to|Socket comm)[^\n]{1,200})",
         about_writer=True,
         samples=[
             Sample(
