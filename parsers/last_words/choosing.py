@@ -20,6 +20,7 @@ _BURST = 30
 _ROUTINE_GAP = 40
 # Further from the end than this, a weak form in a report may be a person's words.
 _ONE_PASTE = 12
+_VAGUE_AT_MOST = 2.25
 _DIGITS = str.maketrans("", "", "0123456789")
 _FRAME = "*#=!%@|~+-_`\\ \t"
 _RULE = lazy(r"\s*([-=*#%!@_~.])(?: ?\1){2,}\s*$|\s*```")
@@ -35,7 +36,7 @@ _NO_MESSAGE = lazy(
 )
 _MACHINE_WRITTEN = lazy(r"\D:|[_/=\[<]|\(\d|\b(?:ERROR|BUG|STOP|SEVERE)\b|^\s*[*!#]{2}|\w(?:Error|Exception)\b|\.$")
 _WORD = lazy(r"\w\w")
-_DETAIL = lazy(r"\s*(?:Could ?n[o']t|Can ?not|Can't|Unable to) ")
+_DETAIL = lazy(r"\s*(?:Could ?n[o']t|Can ?not|Can't|Unable to|--> Returned) ")
 _SUCCESS = lazy(
     r"(?i)\b(?:success(?:ful(?:ly)?)?|normal(?:ly)? (?:termination|end)|(?:terminated|ended|exited) normally|"
     r"completed?|"
@@ -112,7 +113,7 @@ def _quotation(lines: Sequence[TextLine], at: int, form: Form) -> Quotation:
             own_mark = line.split()[0]  # such as a rank's label
         for last, more in _message_below(lines, at, own_mark, is_wrapped and not is_heading):  # noqa: B007
             text += " " + more
-    elif form.strength > Strength.WEAK and _is_its_detail(lines, at + 1):
+    elif (form.strength > Strength.WEAK or text.endswith("failed")) and _is_its_detail(lines, at + 1):
         text, last = f"{text} / {_bare(lines[at + 1].text)}", at + 1
     return Quotation(at, last, shortened(re.sub(r" ?[-=*]{4,} ?", " ", text), _LONGEST_QUOTE), form.strength)
 
@@ -159,17 +160,21 @@ def _score(quotation: Quotation, form: Form, distance: int) -> float:
     """`distance` is the number of lines down to the end, and negative for a line below it."""
     score = form.strength + 0.5 * (form.names_errno or form.is_terse)
     if quotation.last > quotation.first:
-        score += 0.1
+        score += 0.1 if form.strength > Strength.WEAK else 0.5
     if quotation.last == quotation.first and _says_little(form.rest):
         score -= 1.25
-    elif form.strength > Strength.WEAK and VAGUE.search(quotation.text):
-        score -= 0.75
     if distance < 0:
         return score - 0.75 + distance / 200
     if distance <= _BURST:
         # A weak form is too common for its place in a burst to mean much.
         return score + distance / 1000 if form.strength > Strength.WEAK else score - distance / 100
     return score - min(0.25 + distance / 400, 1.0)
+
+
+def _rank(scored: tuple[float, Quotation]) -> float:
+    """A vague complaint is enough to quote, but any that says more goes before it."""
+    score, quotation = scored
+    return min(score, _VAGUE_AT_MOST) if VAGUE.search(quotation.text) else score
 
 
 def last_words(
@@ -198,9 +203,7 @@ def last_words(
             gives_up = any(0 < ending - quotation.last <= _LINES_UNDER_A_HEADING for ending in endings[-50:])
             score = _score(quotation, form, end - at) + gives_up
             ranked.append((score, Quotation(at, quotation.last, quotation.text, form.strength, gives_up)))
-    for score, quotation in sorted(ranked, key=lambda pair: -pair[0])[:_BURST]:
-        if score < least:
-            break
+    for _, quotation in sorted((pair for pair in ranked if pair[0] >= least), key=_rank, reverse=True)[:_BURST]:
         # A person repeats a line, and a program that prints it again has survived it.
         shape = shape_of(lines[quotation.first].text)
         is_routine = not is_report and _was_survived(lines, places[shape])

@@ -65,7 +65,9 @@ _MARKED = lazy(rf"{_PREFIX}\[?(?:(?P<fatal>{_FATAL_MARK})|(?P<error>{_ERROR_MARK
 _QUOTED_MARK = lazy(
     r"(?:[\"'`“]|: +)(?P<mark>(?:FATAL|ERROR|Fatal [Ee]rror|Error|\w+(?:Error|Exception))\b[^:\n]{0,40}: +\S)"
 )
-_INNER_MARK = lazy(r"(?i:\b(?:fatal|internal|runtime|severe) error\b|\berror termination\b)|(?<![A-Za-z])ERROR\b")
+_INNER_MARK = lazy(
+    r"(?i:\b(?:fatal|internal|runtime|severe) error\b|\berror termination\b)|(?<![A-Za-z])ERROR(?:_LOG)?\b"
+)
 _PERL_DIES = lazy(r"\b(?:Can't|Cannot|Died|Undefined)\b.* at \S+ line \d+")
 _WEAK = lazy(
     r"(?i)\b(?:errors?|fail(?:ed|ures?|s)|can ?not|can't|could ?n[o']t|unable to|not (?:found|exist|implemented|able|"
@@ -82,7 +84,7 @@ _TERSE = lazy(
 # It names the step that could not be done, and leaves the why to an earlier line.
 VAGUE = lazy(
     r"(?i)\b(?:fail(?:ed|ure) (?:to|in)|unable to|cannot|can't|could not) "
-    r"(?:initiali[sz]|init\b|start|continue|process)[^:]*$"
+    r"(?:initiali[sz]|init\b|start|continue|process|establish)[^:]*$|\binitiali[sz]ation failed\W*$"
 )
 _ENDING = lazy(
     rf"{_PREFIX}(?i:execution halted|error termination|abnormal termination|(?:error )?stop(?: +\d+)?$|"

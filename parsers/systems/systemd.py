@@ -284,7 +284,7 @@ _SIGNATURES = (
 _STANDARD_TEXT = (
     r"^\s*(?:Active: failed|Process: \d+ Exec|Condition: start)|entered failed state|Failed with result '|"
     r"\.service(?: has)? failed|Job for \S+ failed because|[Cc]ontrol process exited|\[FAILED\]$|"
-    r"(?:^|systemd\[1\]: )Failed to start [^:]*\.$"
+    r"operation timed out\. Terminating|(?:^|systemd\[1\]: )Failed to start [^:]*\.$"
 )
 
 SYSTEM = System(name="systemd", signatures=_SIGNATURES, standard_text=_STANDARD_TEXT)

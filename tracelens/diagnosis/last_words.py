@@ -137,9 +137,12 @@ class LastWords:
 
     def _note_the_error_behind(self, root: Failure) -> None:
         """A daemon's "cannot initialize" comes after the error that says why."""
-        if root.is_a_daemons and not root.context and VAGUE.search(root.lead.match.values.get("reason", "")):
-            for passage in self._passages.of_daemon(root.subject):
-                quotation = last_words(passage.lines, passage.end, _MARKED, takes_an_ending=False)
+        if not root.context and VAGUE.search(root.lead.match.values.get("reason", "")):
+            above = [self._passages.just_above(root.lead.row, _JUST_BEFORE)] if root.lead.is_text else []
+            for passage in above or self._passages.of_daemon(root.subject):
+                quotation = last_words(
+                    passage.lines, passage.end, _MARKED, is_report=passage.is_report, takes_an_ending=False
+                )
                 if quotation and passage.end - quotation.last <= _JUST_BEFORE:
                     self._add_context(root, passage, quotation, quoting.SAID_BEFORE, quoting.ERROR_BEHIND_RULE)
                     return

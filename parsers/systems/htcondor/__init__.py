@@ -18,6 +18,7 @@ SYSTEM = System(
     signatures=(*daemons.SIGNATURES, *jobs.SIGNATURES, *refusals.SIGNATURES, *timing.SIGNATURES, *restarts.SIGNATURES),
     cause_rules=(node_daemon_rule("htcondor.startd-died", "condor_startd"), *holds.CAUSE_RULES, *refusals.CAUSE_RULES),
     context_rules=(*jobs.CONTEXT_RULES, *holds.CONTEXT_RULES),
+    standard_text=r"^Error: communication error",
     job_ids=formats.JOB_IDS,
     daemons=r"condor_\w+|htcondor",
     program_name=_program_name,

@@ -5,8 +5,8 @@ from dataclasses import replace
 from tracelens.parsers.failures import types
 from tracelens.parsers.failures.causes import NODE_TIMEOUT, of_type
 from tracelens.parsers.failures.rules import ANYWHERE, CauseRule, Failures, Link, Relation, Window
-from tracelens.parsers.failures.vocabulary import Confidence, Entity, Role
-from tracelens.parsers.signatures import Sample, Signature
+from tracelens.parsers.failures.vocabulary import Confidence, Entity, Role, Verdict
+from tracelens.parsers.signatures import Match, Sample, Signature
 from tracelens.parsers.stamps import DAY, MINUTE
 from tracelens.parsers.systems.slurm.formats import ERROR
 
@@ -58,6 +58,13 @@ NO_ANSWER = replace(
 )
 _FUNCTIONS = r"(?:[\w/]+: |\[\S+\] ){0,4}"
 
+
+def _by_retrying(match: Match) -> Verdict:
+    """A busy munged may answer the next try."""
+    is_retried = "retrying" in match.values["reason"]
+    return Verdict(failure=NO_MUNGE, confidence=Confidence.POSSIBLE if is_retried else Confidence.CERTAIN)
+
+
 SIGNATURES = (
     Signature(
         id="slurm.keys-differ",
@@ -105,9 +112,10 @@ SIGNATURES = (
     ),
     Signature(
         id="slurm.munged-unreachable",
-        failure=NO_MUNGE,
+        table=_by_retrying,
         trigger="code failed: (?:Failed to|Unable to|Socket)",
-        pattern=ERROR + r"Munge (?:en|de)code failed: (?P<reason>(?:Failed to|Unable to|Socket comm)[^\n]{1,200})",
+        pattern=f"(?:{ERROR})?"
+        + r"Munge (?:en|de)code failed: (?P<reason>(?:Failed to|Unable to|Socket comm)[^\n]{1,200})",
         about_writer=True,
         samples=[
             Sample(
