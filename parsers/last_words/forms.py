@@ -25,7 +25,7 @@ class Form:
 
 
 # One of these is in every line that has a form, so most lines and files need no closer look.
-ANY_SIGN = lazy(
+_ANY_SIGN = lazy(
     r"(?i)err|fa[it]|abort|stop|panic|except|can'?n?o?t|could ?n|unable|not |no |denied|invalid|illegal|exceed|halted|"
     r"killed|unauth|abnormal|diverg|nan |must |"
     r"exit|missing|refused|timed|bug|severe|crit|die|assert|too |unknown|insuff|out of|bad |unrecog|unexp|\[[EF]"
@@ -66,7 +66,7 @@ _QUOTED_MARK = lazy(
     r"(?:[\"'`“]|: +)(?P<mark>(?:FATAL|ERROR|Fatal [Ee]rror|Error|\w+(?:Error|Exception))\b[^:\n]{0,40}: +\S)"
 )
 _INNER_MARK = lazy(
-    r"(?i:\b(?:fatal|internal|runtime|severe) error\b|\berror termination\b)|(?<![A-Za-z])ERROR(?:_LOG)?\b"
+    r"(?i:\b(?:fatal|internal|runtime|severe) error\b|\berror termination\b)|(?<![A-Za-z])ERROR(?:_LOG)?\b(?!\([a-z])"
 )
 _PERL_DIES = lazy(r"\b(?:Can't|Cannot|Died|Undefined)\b.* at \S+ line \d+")
 _WEAK = lazy(
@@ -125,7 +125,7 @@ LONGEST_LINE = 1000
 
 def form_of(line: str, in_report: bool = False) -> Form | None:
     """In a report a sentence is a person's, and in an output the program's."""
-    if not ANY_SIGN.search(line):
+    if not _ANY_SIGN.search(line):
         return None
     names_errno = ERRNO.search(line) is not None
     marked = _MARKED.match(line)

@@ -15,7 +15,7 @@ from tracelens.hostlists import short_host
 from tracelens.index.stream import Row, Stream
 from tracelens.parsers.labels import without_rank_label
 from tracelens.parsers.last_words.choosing import TextLine
-from tracelens.parsers.last_words.forms import ANY_SIGN, LONGEST_LINE
+from tracelens.parsers.last_words.forms import LONGEST_LINE, form_of
 from tracelens.parsers.records import Level
 from tracelens.parsers.recover.lines import is_prose
 from tracelens.parsers.stamps import MINUTE, SECOND, Dating
@@ -29,6 +29,7 @@ _ROWS_BELOW = 40
 _LONGEST_REPORT = 3000
 _LONGEST_PASTED_LOG = 300
 _TAIL_BYTES = 16 << 10
+_TAIL_LINES = 100
 _NO_OUTPUT = re.compile(
     r"\.(?:[chfF]|[ch]pp|cc|cxx|[fF]9[05]|py|pl|rb|js|R|jl|java|go|rs|c?sh|bash|sbatch|conf|cfg|ini|toml|ya?ml|json|xml|"
     r"csv|tsv|rst|patch|diff|in|inp)$|(?:^|/)(?:README|LICENSE|CHANGE|NEWS|Makefile)[^/]*$"
@@ -136,7 +137,9 @@ class Passages:
             return True
         content = streams[0].content
         with suppress(OSError):
-            return ANY_SIGN.search(decode(content.read(max(content.size - _TAIL_BYTES, 0), _TAIL_BYTES))) is not None
+            tail = decode(content.read(max(content.size - _TAIL_BYTES, 0), _TAIL_BYTES))
+            last_lines = [line for line in tail.splitlines() if line.strip()][-_TAIL_LINES:]
+            return any(form_of(without_rank_label(line[:LONGEST_LINE])) for line in reversed(last_lines))
         return False
 
     def of_daemon(self, subject: Subject) -> Iterator[Passage]:

@@ -47,6 +47,23 @@ SIGNATURES = (
         near_misses=["forrtl: severe (29): file not found, unit 7"],
     ),
     Signature(
+        id="runtime.jvm-signal",
+        table=by_fatal_signal,
+        trigger=r"\) at pc=0x",
+        pattern=r"# (?P<signal>SIG[A-Z]+) \(0x[0-9a-f]+\) at pc=0x[0-9a-f]+, pid={pid}",
+        signal_role=SignalRole.DIED,
+        advice="The JVM wrote its stack to hs_err_pid{pid}.log, in its working folder.",
+        samples=[
+            Sample(
+                "#  SIGBUS (0x7) at pc=0x00007f0000001000, pid=812, tid=813",
+                "process 812 died of SIGBUS",
+                pid=812,
+                signal="SIGBUS",
+            )
+        ],
+        near_misses=["breakpoint (0x7) at pc=0x00007f0000001000, pid=812"],
+    ),
+    Signature(
         id="runtime.intel-fortran-arithmetic",
         table=by_signal,
         trigger=r"forrtl: [a-z]+ \(",
