@@ -148,6 +148,9 @@ def test_the_entries_used_longest_ago_make_room(listing, bundle, entries, indexe
     first, second, third = (bundle({"slurmd.log": slurm_log(30_000)}) for _ in range(3))
     for root in (first, second, first, third):
         listing("info", root, "--config", tmp_path / "small.toml")
+        # The order must not hang on how finely the file system tells time.
+        for path in entries():
+            os.utime(path, (0, path.stat().st_mtime - 60))
     assert sum(path.stat().st_size for path in entries()) <= 1_000_000
     indexed.clear()
     listing("info", first, "--config", tmp_path / "small.toml")
