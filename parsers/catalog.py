@@ -8,7 +8,8 @@ from functools import cached_property
 from itertools import compress
 from typing import NamedTuple
 
-from tracelens.parsers.failures.causes import CAUSE_RULES, CONTEXT_RULES, LOOP_RULE, REVERSED_ORDER
+from tracelens.parsers.failures.causes import CAUSE_RULES, LOOP_RULE, REVERSED_ORDER
+from tracelens.parsers.failures.circumstances import CONTEXT_RULES
 from tracelens.parsers.failures.lifetimes import RESTART_RULE
 from tracelens.parsers.job_names import JobNames
 from tracelens.parsers.patterns import needed_words

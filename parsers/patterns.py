@@ -22,6 +22,12 @@ def lazy(pattern: str, flags: int = 0) -> re.Pattern[str]:
 
 
 @cache
+def multiline(pattern: str) -> re.Pattern[str]:
+    """Compiled once, with ^ and $ at each line."""
+    return re.compile(pattern, re.M)
+
+
+@cache
 def needed_words(pattern: str) -> tuple[str, ...]:
     """Texts of which every match holds at least one. The pattern has no flags."""
     runs, depth = [[""]], 0

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from functools import cache
 
+from tracelens.parsers.patterns import multiline
 from tracelens.parsers.stamps import Stamp, read_stamp
 
 
@@ -113,14 +113,9 @@ class LogFormat:
         return _first_named(self.text_daemons, text)
 
 
-@cache
-def _compiled(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.M)
-
-
 def _first_named(daemons: Mapping[str, str], text: str) -> str | None:
     for pattern, daemon in daemons.items():
-        if match := _compiled(pattern).search(text):
+        if match := multiline(pattern).search(text):
             return (match[1] if daemon == r"\1" else daemon).lower()
     return None
 

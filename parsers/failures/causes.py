@@ -1,14 +1,12 @@
-"""The cause and context rules that hold under every scheduler. A system's own rules are tried before these."""
+"""The cause rules that hold under every scheduler. A system's own rules are tried before these."""
 
 from tracelens.parsers.failures import types
 from tracelens.parsers.failures.rules import (
     ANYWHERE,
     CauseRule,
-    ContextRule,
     Failures,
     Link,
     LoopRule,
-    Outcome,
     Relation,
     Window,
 )
@@ -39,7 +37,8 @@ _JUST_AFTER = Window(0, 30 * SECOND, lines_below=60)
 # Ranks write into one output in no fixed order, and a launcher waits a while before it ends the others.
 _TEARDOWN = Window(-10 * SECOND, 3 * MINUTE, lines_above=ANYWHERE, lines_below=ANYWHERE)
 _TEARDOWN_IN_ORDER = Window(-2 * SECOND, 3 * MINUTE, lines_below=ANYWHERE)
-_CLEAN_UP = Window(-30 * SECOND, 10 * MINUTE, lines_above=ANYWHERE, lines_below=ANYWHERE)
+# Several daemons report one end of a job, and their clocks differ a little.
+AROUND_THE_END = Window(-30 * SECOND, 10 * MINUTE, lines_above=ANYWHERE, lines_below=ANYWHERE)
 # A scheduler sets a node down some minutes after it fell silent.
 NODE_TIMEOUT = Window(-SECOND, 30 * MINUTE, lines_below=ANYWHERE)
 UNTIL_THE_LIMIT = Window(1, 60 * DAY, lines_below=30)
@@ -137,14 +136,14 @@ _OF_A_STOPPED_JOB = (
         cause=of_type(types.NODE_LOST),
         effect=_KILLS,
         relation=Relation.SAME_JOB,
-        window=_CLEAN_UP,
+        window=AROUND_THE_END,
     ),
     CauseRule(
         id="kills-of-a-stopped-job",
         cause=_JOB_STOP,
         effect=_KILLS,
         relation=Relation.SAME_JOB,
-        window=_CLEAN_UP,
+        window=AROUND_THE_END,
         link=Link.REPORT,
     ),
     CauseRule(
@@ -219,7 +218,7 @@ _OF_OTHER_RANKS = (
         cause=DEATH,
         effect=_FAILING_END,
         relation=Relation.SAME_STEP,
-        window=_CLEAN_UP,
+        window=AROUND_THE_END,
         link=Link.REPORT,
     ),
     CauseRule(
@@ -227,7 +226,7 @@ _OF_OTHER_RANKS = (
         cause=_JOB_STOP,
         effect=_FAILING_END,
         relation=Relation.SAME_JOB,
-        window=_CLEAN_UP,
+        window=AROUND_THE_END,
         link=Link.REPORT,
     ),
 )
@@ -274,7 +273,7 @@ _OF_A_NODE = (
         cause=of_type(types.NODE_LOST, types.KERNEL_CRASH),
         effect=_ENDS,
         relation=Relation.ON_NODE,
-        window=_CLEAN_UP,
+        window=AROUND_THE_END,
         confidence=Confidence.LIKELY,
         because="The job ran on that node.",
     ),
@@ -328,7 +327,7 @@ _WITHOUT_A_REASON = (
         cause=of_type(types.KILLED),
         effect=of_type(types.KILL_SIGNAL),
         relation=Relation.SAME_JOB,
-        window=_CLEAN_UP,
+        window=AROUND_THE_END,
         link=Link.REPORT,
     ),
     CauseRule(
@@ -336,102 +335,11 @@ _WITHOUT_A_REASON = (
         cause=_KILLS,
         effect=Failures(types=(types.JOB_FAILED, types.DAEMON_EXIT), roles=(Role.WAY_OUT,)),
         relation=Relation.SAME_STEP,
-        window=_CLEAN_UP,
+        window=AROUND_THE_END,
         link=Link.REPORT,
     ),
 )
 CAUSE_RULES = (*_OF_ONE_PROCESS, *_OF_A_STOPPED_JOB, *_OF_OTHER_RANKS, *_OF_A_NODE, *_WITHOUT_A_REASON)
-
-_CLEANUP_KILLS = Failures(types=(types.KILLED, types.KILL_SIGNAL), may_be_cleanup=True)
-_JUST_BEFORE = Window(-15 * MINUTE, SECOND, lines_above=300, lines_below=0)
-CONTEXT_RULES = (
-    ContextRule(
-        id="cleaning-up",
-        about=_CLEANUP_KILLS,
-        circumstances=(types.JOB_FINISHED,),
-        relation=Relation.SAME_JOB,
-        window=Window(-10 * MINUTE, -1, lines_above=300, lines_below=0),
-        outcome=Outcome.UNDOES,
-    ),
-    ContextRule(
-        id="ended-well-regardless",
-        about=_CLEANUP_KILLS,
-        circumstances=(types.JOB_SUCCEEDED,),
-        relation=Relation.SAME_JOB,
-        window=Window(-10 * MINUTE, 30 * SECOND, lines_above=300),
-        outcome=Outcome.UNDOES,
-        unless_confirmed=True,
-    ),
-    ContextRule(
-        id="went-on-and-ended-well",
-        about=Failures(entity=Entity.PROCESS, at_most=Confidence.POSSIBLE),
-        circumstances=(types.JOB_SUCCEEDED,),
-        relation=Relation.SAME_JOB,
-        window=Window(0, 60 * DAY, lines_above=ANYWHERE, lines_below=ANYWHERE),
-        outcome=Outcome.UNDOES,
-        unless_confirmed=True,
-    ),
-    ContextRule(
-        id="missed-a-ping",
-        about=Failures(types=(types.NODE_LOST,), at_most=Confidence.POSSIBLE),
-        circumstances=(types.NODE_RETURNED,),
-        relation=Relation.SAME_HOST,
-        window=Window(0, 30 * MINUTE),
-        outcome=Outcome.UNDOES,
-    ),
-    ContextRule(
-        id="node-returned",
-        about=of_type(types.NODE_LOST, types.NODE_DRAINED),
-        circumstances=(types.NODE_RETURNED,),
-        relation=Relation.SAME_HOST,
-        window=Window(0, 60 * DAY),
-    ),
-    ContextRule(
-        id="detail",
-        about=Failures(entity=Entity.PROCESS),
-        circumstances=(types.DETAIL,),
-        relation=Relation.SAME_PROCESS,
-        window=Window(-30 * SECOND, 10 * SECOND, lines_above=100),
-    ),
-    ContextRule(
-        id="restarted",
-        about=Failures(entity=Entity.PROCESS),
-        circumstances=(types.RESTART,),
-        relation=Relation.SAME_PROCESS,
-        window=Window(-SECOND, 2 * MINUTE, lines_below=30),
-    ),
-    ContextRule(
-        id="storage-behind-it",
-        about=of_type(types.HANG, types.UNKILLABLE, types.NODE_LOST, types.TIME_LIMIT, types.FATAL_ERROR, types.CRASH),
-        circumstances=(types.STORAGE_TROUBLE,),
-        relation=Relation.SAME_HOST,
-        window=_JUST_BEFORE,
-        outcome=Outcome.DOUBTS,
-    ),
-    ContextRule(
-        id="hardware-behind-it",
-        about=of_type(types.CRASH, types.KERNEL_CRASH, types.HANG, types.NODE_LOST, types.FATAL_ERROR),
-        circumstances=(types.HARDWARE_TROUBLE,),
-        relation=Relation.SAME_HOST,
-        window=_JUST_BEFORE,
-        outcome=Outcome.DOUBTS,
-    ),
-    ContextRule(
-        id="network-behind-it",
-        about=of_type(types.NODE_LOST, types.HANG, types.LOST_PEER),
-        circumstances=(types.NETWORK_TROUBLE,),
-        relation=Relation.SAME_HOST,
-        window=_JUST_BEFORE,
-        outcome=Outcome.DOUBTS,
-    ),
-    ContextRule(
-        id="other-trouble",
-        about=Failures(),
-        circumstances=(types.HOST_TROUBLE, types.STORAGE_TROUBLE, types.HARDWARE_TROUBLE, types.NETWORK_TROUBLE),
-        relation=Relation.SAME_HOST,
-        window=_JUST_BEFORE,
-    ),
-)
 
 # What two records show whose known order reads the other way round.
 REVERSED_ORDER = types.CLOCK_SKEW

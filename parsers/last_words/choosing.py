@@ -4,7 +4,7 @@ import re
 import string
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tracelens.parsers.last_words.forms import ERROR_STACK_LINE, FLATTENED_ERROR_STACK, VAGUE, Form, Strength, form_of
 from tracelens.parsers.patterns import lazy
@@ -202,7 +202,7 @@ def last_words(
             quotation = _quotation(lines, at, form)
             gives_up = any(0 < ending - quotation.last <= _LINES_UNDER_A_HEADING for ending in endings[-50:])
             score = _score(quotation, form, end - at) + gives_up
-            ranked.append((score, Quotation(at, quotation.last, quotation.text, form.strength, gives_up)))
+            ranked.append((score, replace(quotation, is_followed_by_an_ending=gives_up)))
     for _, quotation in sorted((pair for pair in ranked if pair[0] >= least), key=_rank, reverse=True)[:_BURST]:
         # A person repeats a line, and a program that prints it again has survived it.
         shape = shape_of(lines[quotation.first].text)

@@ -4,14 +4,11 @@ import re
 from dataclasses import replace
 
 from tracelens.parsers.failures import types
-from tracelens.parsers.failures.rules import ANYWHERE, CauseRule, Failures, Relation, Window
+from tracelens.parsers.failures.rules import CauseRule, Failures, Relation, Window
 from tracelens.parsers.failures.vocabulary import Blame, Confidence, Entity, FailureType, Verdict
 from tracelens.parsers.signatures import Match
-from tracelens.parsers.stamps import MINUTE, SECOND
+from tracelens.parsers.stamps import SECOND
 from tracelens.parsers.system import System
-
-# Several daemons report one end of a job, and their clocks differ a little.
-AROUND_THE_END = Window(-30 * SECOND, 10 * MINUTE, lines_above=ANYWHERE, lines_below=ANYWHERE)
 
 _FREE_SPACE = "Check df and the user's quota for that folder."
 _NO_SPACE = r"No space left|Disk quota exceeded"

@@ -2,12 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from tracelens.diagnosis.entities import Subject
 from tracelens.diagnosis.observations import Observation
-from tracelens.parsers.failures.rules import CauseRule, ContextRule, Failures, Outcome
+from tracelens.parsers.failures.rules import CauseRule, ContextRule, Failures, Link, Outcome
 from tracelens.parsers.failures.vocabulary import Confidence, Entity, FailureType, Role, Verdict
 
 ROLE_ORDER = {role: number for number, role in enumerate(Role)}
@@ -151,3 +151,13 @@ class FailuresByType:
                 failure for group in groups for failure in group if failure.fits_besides_type(wanted)
             ]
         return self._selected[wanted]
+
+
+def with_effects(failure: Failure, links: tuple[Link, ...]) -> Iterator[Failure]:
+    """It, and what followed from it through such links, each before its own effects."""
+    waiting = [failure]
+    while waiting:
+        failure = waiting.pop()
+        yield failure
+        effects = [effect for effect in failure.effects if effect.rule and effect.rule.link in links]
+        waiting += sorted(effects, key=lambda effect: in_order(effect.observations[0]), reverse=True)

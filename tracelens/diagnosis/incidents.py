@@ -1,11 +1,11 @@
 """An incident is a failure with no cause, and all that followed from it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cached_property
 from typing import TypeVar
 
 from tracelens.diagnosis.entities import Entities, host_names
-from tracelens.diagnosis.failures import Failure, in_order, least_sure, verdict_of
+from tracelens.diagnosis.failures import Failure, in_order, least_sure, verdict_of, with_effects
 from tracelens.diagnosis.observations import Observation
 from tracelens.diagnosis.stacks import Stack
 from tracelens.hostlists import short_host
@@ -21,16 +21,6 @@ _MOST_HOSTS_COMPARED = 50
 
 def first_known(values: Iterable[_T | None]) -> _T | None:
     return next((value for value in values if value is not None), None)
-
-
-def _with_effects(failure: Failure, links: tuple[Link, ...]) -> Iterator[Failure]:
-    """It, and what followed from it through such links, each before its own effects."""
-    waiting = [failure]
-    while waiting:
-        failure = waiting.pop()
-        yield failure
-        effects = [effect for effect in failure.effects if effect.rule and effect.rule.link in links]
-        waiting += sorted(effects, key=lambda effect: in_order(effect.observations[0]), reverse=True)
 
 
 def _stack_worth(stack: Stack) -> tuple[bool, ...]:
@@ -71,7 +61,7 @@ class Incident:
 
     @cached_property
     def failures(self) -> list[Failure]:
-        return list(_with_effects(self.root, tuple(Link))) if self.root.effects else [self.root]
+        return list(with_effects(self.root, tuple(Link))) if self.root.effects else [self.root]
 
     @cached_property
     def observations(self) -> list[Observation]:
@@ -81,14 +71,14 @@ class Incident:
     @cached_property
     def _of_itself(self) -> list[Observation]:
         """The lines of the failure and of the reports of its end, the best first."""
-        reports = list(_with_effects(self.root, (Link.EXIT, Link.REPORT))) if self.root.effects else [self.root]
+        reports = list(with_effects(self.root, (Link.EXIT, Link.REPORT))) if self.root.effects else [self.root]
         lines = [seen for failure in reports for seen in failure.observations if seen is not self.lead]
         return [self.lead, *sorted(lines, key=lambda seen: seen.is_second_hand)]
 
     @cached_property
     def _of_its_process(self) -> list[Observation]:
         """The lines about the process that failed. Where several ranks did, about the first."""
-        exits = list(_with_effects(self.root, (Link.EXIT,))) if self.root.effects else [self.root]
+        exits = list(with_effects(self.root, (Link.EXIT,))) if self.root.effects else [self.root]
         lines = [seen for failure in exits for seen in (*failure.observations, *_own_context(failure))]
         lines = [self.lead, *(seen for seen in lines if seen is not self.lead)]
         first_hand = [seen for seen in lines if not seen.is_second_hand]

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
-from tracelens.diagnosis.observations import Observation, observe
+from tracelens.diagnosis.observations import Observation, is_a_controllers, observe
 from tracelens.index.stream import Row, Stream
 from tracelens.parsers.signatures import Scan, Signature
 from tracelens.progress import quietly
@@ -41,12 +41,8 @@ class JobRecords:
 
     def _streams(self) -> list[Stream]:
         """The controllers' logs, and those in which the trouble is told."""
-        controllers = self._corpus.catalog.controllers
         streams = dict.fromkeys(seen.row.stream for seen in self._failed)
-        for stream in self._corpus.streams:
-            if any(stream.complete_writer(writer)[1] in controllers for writer in stream.writers_in_use):
-                streams[stream] = None
-        return list(streams)
+        return list(streams | dict.fromkeys(filter(is_a_controllers, self._corpus.streams)))
 
     @cached_property
     def _rows(self) -> dict[tuple[bytes, Signature], list[Row]]:

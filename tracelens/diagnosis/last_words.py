@@ -3,14 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 
 from tracelens.bundle.files import BundleFile
 from tracelens.diagnosis.entities import Entities
-from tracelens.diagnosis.failures import Context, Failure
+from tracelens.diagnosis.failures import Context, Failure, with_effects
 from tracelens.diagnosis.observations import Observation, instant_of, job_of_output
 from tracelens.diagnosis.passages import Passage, Passages
 from tracelens.parsers.failures import quoting
-from tracelens.parsers.failures.rules import ContextRule
+from tracelens.parsers.failures.rules import ContextRule, Link
 from tracelens.parsers.failures.vocabulary import Confidence, Entity, Role, Verdict
 from tracelens.parsers.labels import rank_in_label
 from tracelens.parsers.last_words.choosing import Quotation, goes_on, last_words, shape_of
@@ -26,12 +27,6 @@ _ANYWHERE_IN_A_REPORT = 1.0
 _WENT_ON = 8
 _JUST_BEFORE = 10
 _GOOD_RUNS_READ = 20
-
-
-def _failures_below(failure: Failure) -> Iterator[Failure]:
-    yield failure
-    for effect in failure.effects:
-        yield from _failures_below(effect)
 
 
 def _place(seen: Observation) -> tuple[int, int]:
@@ -76,7 +71,7 @@ class LastWords:
         return list(found.values())
 
     def _passages_of(self, root: Failure) -> Iterator[Passage]:
-        lines = [seen for failure in _failures_below(root) for seen in failure.observations]
+        lines = [seen for failure in with_effects(root, tuple(Link)) for seen in failure.observations]
         first_in_file: dict[BundleFile, Observation] = {}
         for seen in sorted(lines, key=_place):
             if seen.is_text:
@@ -205,7 +200,7 @@ class LastWords:
     def _shapes_in_good_runs(self) -> frozenset[str]:
         outputs = (files for job, files in self._passages.outputs.items() if job not in self._failed_jobs)
         shapes: set[str] = set()
-        for _, files in zip(range(_GOOD_RUNS_READ), outputs, strict=False):
+        for files in islice(outputs, _GOOD_RUNS_READ):
             for passage in (self._passages.around(file, None) for file in files):
                 quotation = last_words(passage.lines, passage.end, _MARKED)
                 # An output that ends on a complaint may be of a job whose failure no log here records.

@@ -70,6 +70,10 @@ def job_of_output(stream: Stream) -> str | None:
     return stream.file.job or stream.catalog.job_names.of_output(stream.file.name)
 
 
+def is_a_controllers(stream: Stream) -> bool:
+    return any(stream.complete_writer(writer)[1] in stream.catalog.controllers for writer in stream.writers_in_use)
+
+
 def is_output(stream: Stream) -> bool:
     """A job's output or a report. A program may stamp some of its lines, which says nothing of the others' time."""
     log_format = stream.origin.format

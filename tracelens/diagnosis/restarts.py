@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from tracelens.diagnosis.entities import COMMAND_LENGTH, Entities
 from tracelens.diagnosis.failures import Context, Failure, in_order, verdict_of
@@ -164,7 +165,7 @@ class _Restarts:
 
     def _stopped_at(self, last: Row, earlier: Iterator[tuple[Row, int]]) -> bool:
         """A stop is not among the observations if it lies outside the time that was asked for."""
-        rows = [last, *(row for (row, _), _ in zip(earlier, range(_LAST_RECORDS), strict=False))]
+        rows = [last, *(row for row, _ in islice(earlier, _LAST_RECORDS))]
         lines = (seen for row in rows for seen in observe_row(self._corpus, row))
         return any(seen.verdict and seen.verdict.circumstance is self._rule.stopped for seen in lines)
 

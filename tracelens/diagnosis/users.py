@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from functools import cached_property
 
+from tracelens.diagnosis.observations import is_a_controllers
 from tracelens.progress import quietly
 from tracelens.scan.sweep import Piece, sweep
 from tracelens.timeline.corpus import Corpus
@@ -26,10 +27,7 @@ class UserNames:
         catalog = self._corpus.catalog
         patterns = [re.compile(system.user_and_uid.encode()) for system in catalog.systems if system.user_and_uid]
         streams = [
-            stream
-            for stream in self._corpus.streams
-            if stream.origin.format is None
-            or any(stream.complete_writer(writer)[1] in catalog.controllers for writer in stream.writers_in_use)
+            stream for stream in self._corpus.streams if stream.origin.format is None or is_a_controllers(stream)
         ]
 
         def look(piece: Piece) -> set[tuple[bytes, bytes]]:

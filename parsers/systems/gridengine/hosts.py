@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from tracelens.parsers.failures import types
+from tracelens.parsers.failures.causes import AROUND_THE_END
 from tracelens.parsers.failures.rules import CauseRule, Failures, Link, Relation, Window
 from tracelens.parsers.failures.vocabulary import Blame, Confidence, Entity, Role, Verdict
 from tracelens.parsers.signatures import Match, Sample, Signature
@@ -160,7 +161,7 @@ CAUSE_RULES = (
         cause=Failures(entity=Entity.JOB, signatures=("gridengine.job-failed", "gridengine.error-reason")),
         effect=Failures(signatures=("gridengine.queue-error",)),
         relation=Relation.SAME_JOB,
-        window=batch.AROUND_THE_END,
+        window=AROUND_THE_END,
     ),
     CauseRule(
         id="gridengine.no-contact-once-refused",

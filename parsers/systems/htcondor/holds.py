@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from tracelens.parsers.failures import types
-from tracelens.parsers.failures.causes import of_type
+from tracelens.parsers.failures.causes import AROUND_THE_END, of_type
 from tracelens.parsers.failures.rules import CauseRule, ContextRule, Failures, Link, Relation, Window
 from tracelens.parsers.failures.vocabulary import Blame, Circumstance, Confidence, Entity, Role, Verdict
 from tracelens.parsers.signatures import Match, Sample, Scan, Signature
@@ -408,7 +408,7 @@ def _reported_by(rule_id: str, cause: Failures, effect: Failures) -> CauseRule:
         cause=cause,
         effect=effect,
         relation=Relation.SAME_JOB,
-        window=batch.AROUND_THE_END,
+        window=AROUND_THE_END,
         link=Link.REPORT,
     )
 
@@ -438,7 +438,7 @@ CAUSE_RULES = (
         cause=Failures(entity=Entity.PROCESS, fatal=True, roles=(Role.REASON,)),
         effect=Failures(types=(batch.OUTPUT_NOT_DELIVERED,), kinds=("job-failed",)),
         relation=Relation.SAME_JOB,
-        window=batch.AROUND_THE_END,
+        window=AROUND_THE_END,
         confidence=Confidence.LIKELY,
         because="The job had failed, and so may never have written that file.",
     ),

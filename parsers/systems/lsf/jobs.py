@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from tracelens.parsers.failures import types
+from tracelens.parsers.failures.causes import AROUND_THE_END
 from tracelens.parsers.failures.endings import by_job_ending, by_limit, by_signal
 from tracelens.parsers.failures.rules import CauseRule, Failures, Link, Relation
 from tracelens.parsers.failures.vocabulary import Blame, Confidence, Role, Verdict
@@ -250,7 +251,7 @@ CAUSE_RULES = (
         cause=Failures(types=(types.KILLED, types.KILL_SIGNAL)),
         effect=Failures(signatures=("lsf.exited",)),
         relation=Relation.SAME_JOB,
-        window=batch.AROUND_THE_END,
+        window=AROUND_THE_END,
         link=Link.REPORT,
     ),
 )

@@ -7,6 +7,7 @@ from tracelens.parsers.systems.slurm import (
     accounting,
     daemons,
     drains,
+    exits,
     formats,
     jobs,
     launch,
@@ -24,6 +25,7 @@ SYSTEM = System(
     formats=(formats.LOG, formats.JSON_LOG, formats.ACCOUNTING),
     signatures=(
         *jobs.SIGNATURES,
+        *exits.SIGNATURES,
         *nodes.SIGNATURES,
         *scripts.SIGNATURES,
         *launch.SIGNATURES,

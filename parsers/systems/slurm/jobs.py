@@ -1,24 +1,20 @@
-"""What Slurm says when a job is stopped or ends: limits, cancels, signals and exit codes."""
+"""What Slurm says when a job is stopped by a limit or a cancel, and the routine records that confirm or undo that."""
 
 from tracelens.parsers.failures import types
 from tracelens.parsers.failures.causes import END_ALL_RANKS, UNTIL_THE_LIMIT, WAITED_FOR_IT
-from tracelens.parsers.failures.endings import by_job_ending, by_signal
 from tracelens.parsers.failures.rules import ANYWHERE, CauseRule, ContextRule, Failures, Outcome, Relation, Window
 from tracelens.parsers.failures.vocabulary import Blame, Circumstance, Confidence, Role
 from tracelens.parsers.signatures import Sample, Scan, SignalRole, Signature, Use
 from tracelens.parsers.stamps import DAY, MINUTE, SECOND
-from tracelens.parsers.statuses import shell_status, wait_status
 from tracelens.parsers.system import RerunRecords
+from tracelens.parsers.systems.slurm.exits import TASKS
 from tracelens.parsers.systems.slurm.formats import JOB_ID
-from tracelens.parsers.systems.slurm.statuses import batch_status, by_terminating_signal, terminating_signal
 
 REQUEST_REFUSED = Circumstance("The controller refused a cancel.")
 REQUEUED = Circumstance("A job was put back into the queue.")
 RAN_TO_ITS_END = Circumstance("A job was still running when its script or its time ended.")
 
-_SHELL_CODES = "(?:129|1[345][0-9])"
 _CANCELLED = r"(?:JOB|STEP) {job}(?: ON {host})? CANCELLED AT (?P<when>\S+)"
-_TASKS = r"{host}: tasks? (?P<tasks>[\d,-]+): "
 _MORE_TIME = "Ask for more with --time, or have the job checkpoint on --signal."
 _MORE_MEMORY = "Ask for more with --mem[; sacct -j {job} -o jobid,reqmem,maxrss shows what it used]."
 
@@ -101,7 +97,7 @@ SIGNATURES = (
         id="slurm.task-out-of-memory",
         failure=types.OUT_OF_MEMORY,
         trigger=": Out Of Memory",
-        pattern=_TASKS + "Out Of Memory",
+        pattern=TASKS + "Out Of Memory",
         signal_role=SignalRole.DIED,
         signal="SIGKILL",
         says="was ended by an OOM kill",
@@ -226,184 +222,6 @@ SIGNATURES = (
             )
         ],
         near_misses=["*** JOB 43 STEPD TERMINATED ON n1 AT 2023-06-30T10:00:00 DUE TO TIME LIMIT ***"],
-    ),
-    Signature(
-        id="slurm.task-killed",
-        table=by_signal,
-        trigger="Killed by signal",
-        pattern=r"task (?P<tasks>\d+) \({pid}\) exited\. Killed by signal {number}",
-        signal_role=SignalRole.DIED,
-        may_be_cleanup=True,
-        samples=[
-            Sample(
-                "task 2 (9000) exited. Killed by signal 11 (core dumped).",
-                "process 9000 (rank 2) died of SIGSEGV",
-                pid=9000,
-                signal="SIGSEGV",
-                rank=2,
-            )
-        ],
-        near_misses=["task 2 (9000) exited with exit code 0."],
-    ),
-    Signature(
-        id="slurm.task-died",
-        scan=Scan.SIGNALS,
-        trigger="died by signal",
-        pattern=r"get_exit_code task \d+ died by signal:? {status}",
-        status=terminating_signal,
-        samples=[Sample("get_exit_code task 0 died by signal: 9", signal="SIGKILL")],
-        near_misses=["get_exit_code task 0 died with return code: 1"],
-    ),
-    Signature(
-        id="slurm.task-exit-code",
-        table=by_signal,
-        trigger=f"exited with exit code {_SHELL_CODES}",
-        pattern=r"task \d+ \({pid}\) exited with exit code {status}",
-        status=shell_status,
-        samples=[
-            Sample(
-                "task 0 (8990) exited with exit code 139.",
-                "process 8990 ended with exit code 139, which stands for SIGSEGV; no line says why",
-                pid=8990,
-                signal="SIGSEGV",
-            )
-        ],
-        near_misses=["task 0 (8990) exited. Killed by signal 9"],
-    ),
-    Signature(
-        id="slurm.srun-task-signal",
-        table=by_signal,
-        trigger=r": tasks? [0-9][0-9,-]*: [A-DF-Z]",
-        pattern=_TASKS + "{description}",
-        signal_role=SignalRole.DIED,
-        samples=[
-            Sample(
-                "srun: error: n1: tasks 0-3,7: Bus error (core dumped)",
-                "5 processes on n1: each died of SIGBUS",
-                host="n1",
-                tasks="0-3,7",
-                signal="SIGBUS",
-            )
-        ],
-        near_misses=["srun: error: n1: task 0: Exited with exit code 1"],
-    ),
-    Signature(
-        id="slurm.srun-task-exit-code",
-        table=by_job_ending,
-        trigger="[0-9]: Exited with exit code [1-9]",
-        pattern=_TASKS + "Exited with exit code {status}",
-        status=shell_status,
-        samples=[
-            Sample(
-                "srun: error: n1: task 0: Exited with exit code 134",
-                "rank 0 on n1 ended with exit code 134, which stands for SIGABRT; no line says why",
-                host="n1",
-                signal="SIGABRT",
-                rank=0,
-            ),
-            Sample(
-                "srun: error: n1: tasks 0-3: Exited with exit code 2",
-                "a job on n1 failed with exit code 2; no line says why",
-                host="n1",
-                tasks="0-3",
-            ),
-        ],
-        near_misses=["srun: n1: task 0: Completed"],
-    ),
-    Signature(
-        id="slurm.job-signal",
-        table=by_terminating_signal,
-        trigger="WTERMSIG ",
-        pattern=JOB_ID + r"(?: State=\S+ NodeCnt=\d+)? WTERMSIG {status}",
-        status=terminating_signal,
-        samples=[
-            Sample(
-                "_job_complete: JobId=43 WTERMSIG 9",
-                "job 43 was ended by SIGKILL; no line says why",
-                signal="SIGKILL",
-                job="43",
-            )
-        ],
-        near_misses=["_job_complete: JobId=43 WEXITSTATUS 9"],
-    ),
-    Signature(
-        id="slurm.job-exit-code",
-        table=by_job_ending,
-        trigger="WEXITSTATUS [1-9]",
-        pattern=JOB_ID + r"(?: State=\S+ NodeCnt=\d+)? WEXITSTATUS {status}",
-        status=shell_status,
-        samples=[
-            Sample(
-                "_job_complete: JobId=43 WEXITSTATUS 137",
-                "job 43 ended with exit code 137, which stands for SIGKILL; no line says why",
-                signal="SIGKILL",
-                job="43",
-            ),
-            Sample(
-                "_job_complete: JobId=43 WEXITSTATUS 2", "job 43 failed with exit code 2; no line says why", job="43"
-            ),
-        ],
-        near_misses=["_job_complete: JobId=43 WTERMSIG 9"],
-    ),
-    Signature(
-        id="slurm.batch-status",
-        scan=Scan.SIGNALS,
-        trigger="(?:job_rc ?[=:] ?|[0-9] status[: ])[1-9]",
-        pattern=r"(?:REQUEST_COMPLETE_BATCH_SCRIPT, error:\S+ (?:status|job_rc):? ?|slurm_rc = \d+, job_rc = ){status}",
-        status=batch_status,
-        samples=[Sample("sending REQUEST_COMPLETE_BATCH_SCRIPT, error:0 status:15", signal="SIGTERM")],
-        near_misses=["sending REQUEST_COMPLETE_PROLOG, error:0 status:15"],
-    ),
-    Signature(
-        id="slurm.task-status",
-        scan=Scan.SIGNALS,
-        trigger="exited with status 0x",
-        pattern=r"exited with status 0x{hex_status}",
-        status=wait_status,
-        samples=[Sample("task 0 exited with status 0x008b", signal="SIGSEGV")],
-        near_misses=["task 0 exited with exit code 1"],
-    ),
-    Signature(
-        id="slurm.signal-sent",
-        scan=Scan.SIGNALS,
-        trigger="Sent signal ",
-        pattern=r"Sent signal {number} to (?:StepId=)?{job}",
-        signal_role=SignalRole.SENT,
-        samples=[Sample("Sent signal 15 to StepId=43.0", signal="SIGTERM", job="43", step="0")],
-        near_misses=["Sent signal to StepId=43.0"],
-    ),
-    Signature(
-        id="slurm.named-signal-sent",
-        scan=Scan.SIGNALS,
-        trigger="Sent SIG",
-        pattern=r"Sent {signal} signal to (?:StepId=)?{job}",
-        signal_role=SignalRole.SENT,
-        samples=[Sample("Sent SIGKILL signal to StepId=43.0", signal="SIGKILL", job="43", step="0")],
-        near_misses=["Sent SIGKILL to nobody"],
-    ),
-    Signature(
-        id="slurm.cancelled-by-signal",
-        trigger="DUE to SIGNAL",
-        pattern=r"(?:JOB|STEP) {job} ON {host} CANCELLED AT \S+ DUE to SIGNAL {description}",
-        signal_role=SignalRole.SENT,
-        samples=[
-            Sample(
-                "error: *** JOB 43 ON n1 CANCELLED AT 2023-06-30T10:00:00 DUE to SIGNAL Terminated ***",
-                host="n1",
-                signal="SIGTERM",
-                job="43",
-            )
-        ],
-        near_misses=["*** JOB 43 ON n1 CANCELLED AT 2023-06-30T10:00:00 DUE TO PREEMPTION ***"],
-    ),
-    Signature(
-        id="slurm.srun-got-signal",
-        scan=Scan.SIGNALS,
-        trigger="srun: got SIG",
-        pattern=r"(?P<program>srun): got {signal}",
-        signal_role=SignalRole.RECEIVED,
-        samples=[Sample("srun: got SIGCONT", program="srun", signal="SIGCONT")],
-        near_misses=["srun: got the allocation"],
     ),
     Signature(
         id="slurm.script-ended",

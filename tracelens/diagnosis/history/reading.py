@@ -5,7 +5,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import islice
 
 from tracelens.diagnosis.entities import host_names
@@ -14,6 +14,7 @@ from tracelens.index.moments import Moment
 from tracelens.index.scanner import compiled
 from tracelens.index.stream import Row, Stream
 from tracelens.parsers.history import Fields, JobWording, Wording
+from tracelens.parsers.patterns import multiline
 from tracelens.parsers.stamps import CTIME_DATE, EPOCH_DATE, ISO_DATE, US_DATE, find_stamp
 from tracelens.parsers.system import JobIds, System
 from tracelens.progress import Reporter
@@ -53,17 +54,12 @@ def hosts_in(written: str | None) -> tuple[str, ...]:
     return tuple(host_names(written))
 
 
-@cache
-def _regex(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.M)
-
-
 def _fields(wording: Wording, text: str) -> Fields | None:
     """Of two regexes with the same group, the later one wins."""
-    opening = _regex(wording.pattern).search(text)
+    opening = multiline(wording.pattern).search(text)
     if opening is None:
         return None
-    matches = [opening, *(_regex(pattern).search(text, opening.start()) for pattern in wording.fields)]
+    matches = [opening, *(multiline(pattern).search(text, opening.start()) for pattern in wording.fields)]
     return {name: value for match in matches if match for name, value in match.groupdict().items() if value}
 
 
@@ -83,7 +79,7 @@ def _printout(wording: Wording, rows: Iterator[Row]) -> str:
     texts: list[str] = []
     for stream, number in islice(rows, _LONGEST_PRINTOUT):
         text = stream.text(number)[:_LONGEST_RECORD]
-        if texts and _regex(wording.trigger).search(text):
+        if texts and multiline(wording.trigger).search(text):
             break
         texts.append(text)
     return "\n".join(texts)
