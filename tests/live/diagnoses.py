@@ -8,7 +8,14 @@ import pytest
 
 DIAGNOSES = {
     "slurm-healthy": [],
-    "slurm-cancel": [{"kind": "killed", "job": "1", "title": "job 1 on node0"}],
+    # Either node may be the first to log the cancel.
+    "slurm-cancel": [
+        {
+            "kind": "killed",
+            "job": "1",
+            "title": ("job 1 on node01 was cancelled by ", "job 1 on node02 was cancelled by "),
+        }
+    ],
     "slurm-task-segfault": [{"kind": "crash", "job": "1", "host": "node02", "signal": "SIGSEGV"}],
     "slurm-node-lost": [{"kind": "node-lost", "host": "node02", "job": "1"}],
     "mpi-segfault": [{"kind": "crash", "program": "heat", "host": "node02", "job": "2", "function": "pack_row"}],
@@ -48,7 +55,7 @@ def test_an_ordinary_user_asks_about_a_job_with_no_bundle(play, tmp_path):
 @pytest.mark.parametrize("scenario", DIAGNOSES)
 def test_diagnosis(scenario, play, listing, tmp_path):
     play(scenario)
-    assert len(listing("events", tmp_path / "logs")) > 40
+    assert len(listing("events", tmp_path / "logs")) > 50
     for finding, expected in zip(listing("findings", tmp_path / "logs"), DIAGNOSES[scenario], strict=True):
         assert finding["title"].startswith(expected.get("title", ""))
         assert {key: finding[key] for key in expected.keys() - {"title"}} == {
