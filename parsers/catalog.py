@@ -1,13 +1,10 @@
-"""All known systems together: which format a text is in, and what a record or a signal means."""
+"""All known systems together: whose a record is, and what it or a signal means."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
 from functools import cached_property
-from itertools import compress
-from typing import NamedTuple
 
+from tracelens.parsers.detection import Detector
 from tracelens.parsers.failures.by_words import REASON_WORDS
 from tracelens.parsers.failures.causes import CAUSE_RULES, LOOP_RULE, REVERSED_ORDER
 from tracelens.parsers.failures.circumstances import CONTEXT_RULES
@@ -16,37 +13,14 @@ from tracelens.parsers.failures.lifetimes import RESTART_RULE
 from tracelens.parsers.failures.node_faults import SUSPICION_RULE
 from tracelens.parsers.job_names import JobNames
 from tracelens.parsers.patterns import needed_words
-from tracelens.parsers.records import STAMP_REACH, Level, LogFormat, Record, level_of_message
+from tracelens.parsers.records import Level, LogFormat, Record, level_of_message
 from tracelens.parsers.signals import general_meaning
 from tracelens.parsers.signatures import TEXT, Signature
 from tracelens.parsers.stamps import Stamp
 from tracelens.parsers.system import System
 from tracelens.parsers.systems import SYSTEMS
 
-# A more specific format may leave this share of the lines to a looser one and still win.
-_SPECIFIC_SHARE = 0.8
-# A signature speaks for a single line's stamp if it follows within this many characters.
-_SIGNATURE_REACH = 36
-_DATE_REACH = 10
-_DIGITS_ALIKE = bytes.maketrans(b"123456789", b"000000000")
-_MOST_SHAPES = 20_000
-_LONGEST_SHAPE = 500
 _NO_SYSTEM = System(name="none")
-_HAS_DIGIT = re.compile("[0-9]")
-
-
-class Fit(NamedTuple):
-    """A format whose stamp and header fit a line."""
-
-    format: LogFormat
-    needs_evidence: bool
-    is_weak: bool  # by this line alone, it is a bare stamp that a sentence could start with too
-
-
-@dataclass(frozen=True, slots=True)
-class Choice:
-    format: LogFormat
-    doubt: str | None = None
 
 
 class Catalog:
@@ -68,7 +42,8 @@ class Catalog:
         for system in self.systems:
             self._owners |= dict.fromkeys((*system.formats, *system.signatures, *system.stack_signatures), system)
         self._daemon_systems: dict[str, System | None] = {}
-        self._shapes: dict[tuple[str, bytes], tuple[Fit, ...]] = {}
+        detector = Detector(self.formats)
+        self.fits, self.choose = detector.fits, detector.choose
 
     @cached_property
     def _trigger_words(self) -> list[tuple[str, Signature]]:
@@ -122,63 +97,6 @@ class Catalog:
             self._daemon_systems[daemon] = next(owners, None)
         return self._daemon_systems[daemon]
 
-    def fits(self, line: str) -> tuple[Fit, ...]:
-        """The formats in which this line could start a record, most specific first."""
-        return tuple(fit for log_format in self._with_stamp(line) if (fit := fit_of(log_format, line)))
-
-    def _fits_among(self, lines: Sequence[str], text: str) -> Counter[tuple[Fit, ...]]:
-        """Lines with one date that differ only in other digits fit alike, and a thousand nodes write the same ones."""
-        shapes = text.encode(errors="replace").translate(_DIGITS_ALIKE).split(b"\n")
-        keys = [(line[:_DATE_REACH], shape) for line, shape in zip(lines, shapes, strict=False)]
-        found = list(map(self._shapes.get, keys))
-        for at in [at for at, fits in enumerate(found) if fits is None]:
-            fits = found[at] = self.fits(lines[at])
-            if len(self._shapes) < _MOST_SHAPES and len(lines[at]) < _LONGEST_SHAPE:
-                self._shapes[keys[at]] = fits
-        return Counter(filter(None, found))
-
-    def _with_stamp(self, line: str) -> Iterable[LogFormat]:
-        if not _HAS_DIGIT.search(line, 0, STAMP_REACH):
-            return ()
-        match = self._all_stamps.match(line + "\n")
-        return compress(self.formats, match.groups()) if match and match.lastindex else ()
-
-    @cached_property
-    def _all_stamps(self) -> re.Pattern[str]:
-        """One match says which formats' stamps start a line: each has a group inside a lookahead."""
-        alternatives = ("|".join(stamp.pattern for stamp in each.stamps + each.shared_stamps) for each in self.formats)
-        without_groups = (re.sub(r"\(\?P<\w+>", "(?:", stamps) for stamps in alternatives)
-        return re.compile("".join(f"(?:(?=({stamps}))|)" for stamps in without_groups), re.ASCII)
-
-    def choose(self, lines: Sequence[str], path: str, among: Sequence[LogFormat] = ()) -> Choice | None:
-        """The format that explains the most lines. `among` narrows the choice and waives the evidence."""
-        text = "\n".join(lines)
-        sure: dict[LogFormat, int] = {}
-        possible: dict[LogFormat, int] = {}
-        for fits, count in self._fits_among(lines, text).items():
-            for log_format, needs_evidence, _ in fits:
-                possible[log_format] = possible.get(log_format, 0) + count
-                sure[log_format] = sure.get(log_format, 0) + count * (not needs_evidence)
-        counts = {
-            each: possible[each]
-            if among or (sure[each] < possible[each] and _has_evidence(each, text, path))
-            else sure[each]
-            for each in filter(possible.__contains__, among or self.formats)
-        }
-        most = max(counts.values(), default=0)
-        good = [log_format for log_format, count in counts.items() if count and count >= most * _SPECIFIC_SHARE]
-        if not good:
-            return Choice(among[0]) if among else None
-        # Variants of one format differ in the stamp alone, so there the count decides.
-        proven = [log_format for log_format in good if log_format.proof and log_format.proof.search(text)]
-        named = [log_format for log_format in good if len(good) == 1 or log_format.daemon_of_file(path)]
-        name = ((named and proven) or named or good)[0].name
-        best = max((log_format for log_format in good if log_format.name == name), key=counts.__getitem__)
-        rivals = [other.name for other in counts if other.name != name and not counts[other]]
-        if rivals and best.signature and not _has_evidence(best, text, path):
-            return Choice(best, f"format guessed from the stamp alone; {rivals[0]} writes the same one (--format)")
-        return Choice(best)
-
     def read(self, log_format: LogFormat, text: str) -> tuple[Stamp, Record] | None:
         """A record with its level and jobs. Inside syslog, the daemon's own system knows the job ids."""
         parsed = log_format.parse(text)
@@ -214,18 +132,3 @@ class Catalog:
             if signal == name and re.fullmatch(daemons, target or ""):
                 return meaning
         return general_meaning(name)
-
-
-def fit_of(log_format: LogFormat, line: str) -> Fit | None:
-    found = log_format.match_stamp((line if log_format.stamps_move else line[:STAMP_REACH]) + "\n")
-    if found is None or not log_format.header.match(line if log_format.stamps_move else line[found[0].end() :]):
-        return None
-    shared = all(found[0].re.pattern != own.pattern for own in log_format.stamps)
-    signed = bool(
-        shared and log_format.signature and log_format.signature.search(line, 0, found[0].end() + _SIGNATURE_REACH)
-    )
-    return Fit(log_format, shared, is_weak=log_format.loose or (shared and not signed))
-
-
-def _has_evidence(log_format: LogFormat, text: str, path: str) -> bool:
-    return bool(log_format.daemon_of_file(path) or (log_format.signature and log_format.signature.search(text)))

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import asdict
 
-from tracelens.parsers.catalog import Catalog, fit_of
+from tracelens.parsers.catalog import Catalog
+from tracelens.parsers.detection import fit_of
 from tracelens.parsers.records import LogFormat
 from tracelens.parsers.stamps import Dating, Stamp, iso_time
 

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from tracelens.parsers.catalog import Catalog, Choice
+from tracelens.parsers.catalog import Catalog
+from tracelens.parsers.detection import Choice
 from tracelens.parsers.patterns import lazy
 from tracelens.parsers.records import LogFormat
 from tracelens.parsers.recover.flattened import unflatten

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import accumulate, groupby, pairwise
 
-from tracelens.parsers.catalog import Catalog, Fit
+from tracelens.parsers.catalog import Catalog
+from tracelens.parsers.detection import Fit
 from tracelens.parsers.patterns import lazy, needed_words
 from tracelens.parsers.records import STAMP_REACH
 from tracelens.parsers.recover.lines import PROSE_START, Line

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from tracelens.parsers.catalog import Fit
+from tracelens.parsers.detection import Fit
 from tracelens.parsers.patterns import lazy
 
 
