@@ -1,0 +1,1 @@
+"""Writes the benchmarks' inputs. The same arguments always give the same bytes."""
