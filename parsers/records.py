@@ -75,6 +75,7 @@ class LogFormat:
     loose: bool = False  # little more than a stamp, which a sentence could start with too
     stamps_move: bool = False  # the stamp has no fixed columns, so each line takes the slow path
     stamps_are_padded: bool = False  # a record may start with blanks
+    is_table: bool = False  # its records are rows of an accounting table
     is_often_reversed: bool = False  # the tool that prints it has an option for newest first
     writer_key: WriterKey | None = None  # None: one host and one daemon per file
     continuation: re.Pattern[str] | None = None  # further lines of a record, besides indented ones

@@ -142,6 +142,7 @@ class Signature:
     near_misses: Sequence[str]  # look alike, and must not match
     scan: Scan = Scan.OPENING
     formats: tuple[str, ...] = ()  # where the wording alone is not distinctive
+    is_in_tables: bool = False  # it reads a row of a table, and is not looked for in a daemon's records
     runs_on: re.Pattern[str] | None = None  # in unstamped text, the pattern also sees the further lines that start so
     printout: Printout | None = None  # in unstamped text, the lines around it say whose it is
 

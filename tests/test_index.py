@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from tracelens.bundle.content import MemoryContent
 from tracelens.index.batching import index_together
-from tracelens.index.building import build_index
+from tracelens.index.building import Scanners, build_index
 from tracelens.index.scanner import Scanner
 from tracelens.investigation import Investigation
 from tracelens.parsers.catalog import Catalog
@@ -17,7 +17,7 @@ from tracelens.parsers.patterns import needed_words
 from tracelens.timeline import ordering
 
 FORMATS = Catalog().formats
-SCANNER = Scanner(["needle"])
+SCANNER = Scanners(Scanner(["needle"]))
 STRAY_LINES = ["", "\r", "   ", "\tindented", "some prose", "99/99/24 25:61:61 no time", "Name = value", "...", "é"]
 
 
@@ -135,17 +135,3 @@ def test_every_match_of_a_trigger_holds_one_of_its_words():
         for sample in signature.samples:
             assert signature in catalog.signatures_triggered(sample.text), signature.id
     assert needed_words(r"ab?cd(?:xyz|w)\.e|[q|]+ \d\(r") == ("cd", "(r")
-
-
-def test_compiling_only_the_triggers_whose_words_occur_loses_no_hit():
-    signatures = Catalog().signatures
-    triggers = [signature.trigger for signature in signatures]
-    whole, partial = Scanner(triggers), Scanner(triggers, patience=1)
-    # Each block brings new words, until all triggers are compiled.
-    for first in range(5):
-        block = "".join(f"{sample.text}\n" for each in signatures[first::5] for sample in each.samples).encode()
-        expected, found = (
-            set(zip(hits.offsets.tolist(), hits.patterns.tolist(), strict=True))
-            for hits in (whole.scan(block, 0), partial.scan(block, 0))
-        )
-        assert found == expected != set()

@@ -40,6 +40,7 @@ from tracelens.sources.binaries import Binaries
 from tracelens.sources.cores import with_cores_read
 from tracelens.sources.locator import Location
 from tracelens.sources.lookup import SourceLookup
+from tracelens.storage import compiled
 from tracelens.storage.cache import CacheFolder
 from tracelens.storage.config import load_config
 from tracelens.storage.notes import NoteStore
@@ -74,6 +75,7 @@ class Investigation:
         condition_of(options.selection)  # so that a wrong option is told before the long work
         self.name = bundle_name(self.paths)
         self._config = load_config(options.config)
+        compiled.allow_writing(options.cache and bool(self._config.cache_bytes))
         self._catalog = Catalog(self._config.systems)
         self.sources = SourceLookup(self.paths, options)
         self._binaries = Binaries(options.binary_folders, options.debuginfod)

@@ -6,18 +6,18 @@ from itertools import accumulate
 import numpy as np
 
 from tracelens.bundle.content import MemoryContent
-from tracelens.index.building import Index, Indexed, build_index
+from tracelens.index.building import Index, Indexed, Scanners, build_index
 from tracelens.index.clock import StreamClock
 from tracelens.index.columns import UNSTAMPED
-from tracelens.index.scanner import Hits, Scanner
+from tracelens.index.scanner import Hits
 from tracelens.parsers.records import LogFormat
 
 _ZERO = np.zeros(1, np.int64)
 
 
-def index_together(texts: Sequence[bytes], log_format: LogFormat, scanner: Scanner) -> list[Indexed | None]:
+def index_together(texts: Sequence[bytes], log_format: LogFormat, scanners: Scanners) -> list[Indexed | None]:
     """Each text ends with a newline. None for one with any line that is no record, where its neighbours may matter."""
-    whole, clock, hits = build_index(MemoryContent(b"".join(texts)), log_format, scanner, lambda _: None)
+    whole, clock, hits = build_index(MemoryContent(b"".join(texts)), log_format, scanners, lambda _: None)
     starts = [0, *accumulate(map(len, texts))]
     firsts = whole.offsets.searchsorted(np.array(starts, whole.offsets.dtype)).tolist()
     by_offset = hits.offsets.argsort(kind="stable")

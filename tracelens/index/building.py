@@ -83,10 +83,17 @@ class Indexed(NamedTuple):
     hits: Hits
 
 
+class Scanners(NamedTuple):
+    """The triggers of tables and of bare text are few and have no rare words, so they cost as much as all the others."""
+
+    general: Scanner
+    for_text: Scanner | None = None
+
+
 def build_index(
     content: Content,
     log_format: LogFormat | None,
-    scanner: Scanner,
+    scanners: Scanners,
     advance: Callable[[int], None],
     block_size: int = BLOCK_SIZE,
 ) -> Indexed:
@@ -96,9 +103,11 @@ def build_index(
         indexes, scans = jobs
         for offset, data, length in padded_blocks(content, block_size, PADDING):
             if indexes:
-                builder.add(offset, data, length)
+                text = builder.add(offset, data, length)
+                if text and scanners.for_text:
+                    hits.append(scanners.for_text.scan(memoryview(data)[text.start : text.stop], offset + text.start))
             if scans:
-                hits.append(scanner.scan(memoryview(data)[:length], offset))
+                hits.append(scanners.general.scan(memoryview(data)[:length], offset))
             advance(length * indexes)
 
     # The two take about as long, so a file that is most of its bundle keeps two threads busy.
@@ -168,13 +177,17 @@ class _Builder:
         self._inside_line = self._inside_record = False
         self._is_ascii = True
 
-    def add(self, offset: int, data: bytes, length: int) -> None:
-        """`data` goes on for PADDING bytes after the block."""
+    def add(self, offset: int, data: bytes, length: int) -> range:
+        """`data` goes on for PADDING bytes after the block. Returns the part of it that may hold text or a table."""
         buffer, first_line = np.frombuffer(data, np.uint8), self._lines + self._inside_line
-        self._is_ascii = self._is_ascii and bool(buffer.max() < 128)
+        self._is_ascii, was_inside_line = self._is_ascii and bool(buffer.max() < 128), self._inside_line
         starts, ends, lines = self._split(data, buffer, length)
         stamps = self._stamps.read(data, buffer, starts, ends) if self._stamps else None
-        share, rows = (offset + length) / self._size, _ALL
+        share, rows, text = (offset + length) / self._size, _ALL, range(length)
+        if stamps and self._format and not self._format.is_table and not was_inside_line:
+            unstamped = np.flatnonzero(stamps.kinds == UNSTAMPED)
+            # With the newline above it, which a trigger may start with.
+            text = range(max(starts[unstamped[0]] - 1, 0), ends[unstamped[-1]] + 1) if len(unstamped) else range(0)
         if stamps and np.count_nonzero(stamps.kinds) == len(starts):
             self._inside_record |= len(starts) > 0
         else:
@@ -196,6 +209,7 @@ class _Builder:
             self._rows += len(starts)
         else:
             self._note_lines((np.arange(len(starts)) + first_line if lines is None else lines)[rows])
+        return range(text.start, min(text.stop, length))
 
     def _split(self, data: bytes, buffer: Bytes, length: int) -> tuple[Integers, Integers, Integers | None]:
         """Where the block's lines start and end, and their 0-based numbers unless they simply count on."""

@@ -71,10 +71,7 @@ class Loader:
         self._recognizer = Recognizer(catalog, formats)
         on_opening = [signature for signature in catalog.signatures if signature.scan is Scan.OPENING]
         self._triggers = Triggers(on_opening, [dialect.trigger for dialect in DIALECTS])
-        self._scanner = self._triggers.scanner
-
-    def expect(self, size: int) -> None:
-        self._scanner.expect(size)
+        self._scanners = self._triggers.scanners
 
     def load(self, files: Sequence[BundleFile]) -> list[LoadedFile]:
         """One file, or many small ones, which are indexed together."""
@@ -87,7 +84,7 @@ class Loader:
                     if look.is_plausible and look.origin.format and look.data.endswith(b"\n"):
                         by_format[look.origin.format].append((file, look))
         for log_format, own in by_format.items():
-            indexed = index_together([look.data for _, look in own], log_format, self._scanner)
+            indexed = index_together([look.data for _, look in own], log_format, self._scanners)
             for (_, look), result in zip(own, indexed, strict=True):
                 look.indexed = result
         return [self._load(file, looks.get(file)) for file in files]
@@ -190,7 +187,7 @@ class Loader:
     def _stream(
         self, file: BundleFile, content: Content, origin: Origin, head: str, indexed: Indexed | None = None
     ) -> Stream:
-        index, clock, hits = indexed or build_index(content, origin.format, self._scanner, self._advance)
+        index, clock, hits = indexed or build_index(content, origin.format, self._scanners, self._advance)
         self._advance(content.size if indexed else 0)
         signature_rows, trace_rows = self._triggers.signature_rows(index, hits), self._triggers.stack_rows(index, hits)
         if file.is_reference:

@@ -1,32 +1,49 @@
-"""Turns the hits of a set of triggers into rows."""
+"""Scans for a set of triggers, and turns their hits into rows."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from functools import cached_property
+
+import numpy as np
 
 from tracelens.index.arrays import Integers, distinct
-from tracelens.index.building import Index
-from tracelens.index.scanner import Hits, Scanner, compiled
-from tracelens.parsers.signatures import Signature
+from tracelens.index.building import Index, Scanners
+from tracelens.index.scanner import Hits, compiled
+from tracelens.parsers.signatures import TEXT, Signature
+
+_FEW_HITS = 64
 
 
 class Triggers:
     def __init__(self, signatures: Sequence[Signature], stack_triggers: Sequence[str] = ()) -> None:
-        self._signatures = signatures
-        self._triggers = list(dict.fromkeys([*stack_triggers, *(signature.trigger for signature in signatures)]))
+        self._order = {signature: number for number, signature in enumerate(signatures)}
+        anywhere = (each.trigger for each in signatures if not (each.is_in_tables or each.formats == (TEXT,)))
+        general = tuple(dict.fromkeys([*stack_triggers, *anywhere]))
+        triggers = tuple(dict.fromkeys([*general, *(signature.trigger for signature in signatures)]))
         self._stack_triggers = len(set(stack_triggers))
-
-    @cached_property
-    def scanner(self) -> Scanner:
-        return compiled(tuple(self._triggers))
+        self.scanner = compiled(triggers)
+        others = triggers[len(general) :]
+        self.scanners = Scanners(compiled(general), compiled(others, len(general)) if others else None)
+        numbers = {trigger: number for number, trigger in enumerate(triggers)}
+        self._signatures: dict[int, list[Signature]] = defaultdict(list)
+        for signature in signatures:
+            self._signatures[numbers[signature.trigger]].append(signature)
 
     def signature_rows(self, index: Index, hits: Hits) -> dict[Signature, Integers]:
+        """In the order of the signatures."""
         if not len(index) or not len(hits.offsets):
             return {}
         rows = index.rows_at(hits.offsets)
-        by_trigger = {
-            self._triggers[number]: distinct(rows[hits.patterns == number]) for number in distinct(hits.patterns)
-        }
-        return {each: by_trigger[each.trigger] for each in self._signatures if each.trigger in by_trigger}
+        if len(rows) <= _FEW_HITS:
+            # NumPy's calls would cost more than their work, and a bundle may have 100,000 such files.
+            few = defaultdict(set)
+            for number, row in zip(hits.patterns.tolist(), rows.tolist(), strict=True):
+                few[number].add(row)
+            by_trigger = {number: np.array(sorted(own)) for number, own in few.items() if number in self._signatures}
+        else:
+            numbers = np.flatnonzero(np.bincount(hits.patterns)).tolist()
+            by_trigger = {each: distinct(rows[hits.patterns == each]) for each in numbers if each in self._signatures}
+        found = {each: own for number, own in by_trigger.items() for each in self._signatures[number]}
+        return {each: found[each] for each in sorted(found, key=self._order.__getitem__)}
 
     def stack_rows(self, index: Index, hits: Hits) -> Integers:
         if not len(hits.offsets):

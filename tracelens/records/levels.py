@@ -3,14 +3,13 @@
 import re
 from collections import defaultdict
 from contextlib import nullcontext
-from functools import lru_cache
 from threading import Lock
 
 import numpy as np
 
 from tracelens.index.arrays import Bytes, Integers
 from tracelens.index.row_ids import RowIds
-from tracelens.index.scanner import Scanner
+from tracelens.index.scanner import Scanner, compiled
 from tracelens.parsers.records import LEVEL_WORDS, Level, LogFormat
 from tracelens.progress import Progress, Reporter
 from tracelens.scan.sweep import Piece, sweep
@@ -24,10 +23,9 @@ _PATIENCE_SECONDS = 0.05
 _STAGE = "Reading levels"
 
 
-@lru_cache(maxsize=64)
 def _scanner(levels: tuple[Level, ...], marks: str | None) -> Scanner:
     words = "|".join(word for level in levels for word in LEVEL_WORDS[level])
-    return Scanner([rf"(?i)(?:{words})\b", *filter(None, [marks])])
+    return compiled((rf"(?i)(?:{words})\b", *filter(None, [marks])))
 
 
 class Levels:

@@ -87,7 +87,7 @@ class Search:
 
     def _rows_in(self, piece: Piece, wanted: Mask | None, report: Callable[[], None]) -> Integers:
         rare = self._word_scanner.scan_up_to(piece.data, _MOST_WORD_HITS) if self._word_scanner else None
-        rows = piece.candidates(self._scanner) if rare is None else piece.rows_at(rare.offsets)
+        rows = piece.candidates(self._scanner) if rare is None else piece.rows_at(rare)
         if len(rows) < len(piece.rows) and not (piece.stream.index.is_ascii or piece.data.isascii()):
             rows = np.union1d(rows, piece.rows_at(np.flatnonzero(np.frombuffer(piece.data, np.uint8) > 127)))
         if wanted is not None:

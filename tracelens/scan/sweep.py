@@ -47,7 +47,7 @@ class Piece:
     def candidates(self, scanner: Scanner | None) -> Integers:
         """The rows that the scanner hits, or all where that is cheaper than hearing of every hit."""
         hits = scanner.scan_up_to(self.data, most=len(self.rows) // 2 + 64) if scanner else None
-        return np.arange(len(self.rows)) if hits is None else self.rows_at(hits.offsets)
+        return np.arange(len(self.rows)) if hits is None else self.rows_at(hits)
 
     def raw(self, rows: Integers) -> list[bytes]:
         if not len(rows):

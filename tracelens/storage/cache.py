@@ -27,13 +27,14 @@ Entry = tuple[Any, list[NDArray[Any]]]  # a description that JSON can hold, and 
 class CacheFolder:
     """An entry is written under another name and renamed, so copies that share the folder never see half of one."""
 
-    def __init__(self, limit: int) -> None:
-        self._path = user_cache_path("tracelens") / "index"
+    def __init__(self, limit: int, name: str = "index", create: bool = True) -> None:
+        self._path = user_cache_path("tracelens") / name
         self._limit = self._room = limit
         self._lock = threading.Lock()
         self._has_grown = False
         try:
-            make_private_folder(self._path)
+            if create:
+                make_private_folder(self._path)
             status = self._path.stat()
             # What another user could have written is not to be believed.
             self.is_usable = status.st_uid == os.geteuid() and not status.st_mode & 0o022

@@ -132,7 +132,6 @@ def _load(
         report(Progress("Indexing", min(done, total), total))
 
     loader = Loader(catalog, options.formats, memory, advance)
-    loader.expect(total)
     # Small files are mostly work for the interpreter, which threads would only fight over.
     sizes = {file: file.content.size if file.content else 0 for file in files}
     large = sorted((file for file in files if sizes[file] >= SMALLEST_FILE), key=lambda file: -sizes[file])

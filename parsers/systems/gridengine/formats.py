@@ -92,6 +92,7 @@ ACCOUNTING = LogFormat(
     # The time is the job's end. Univa counts it in milliseconds.
     stamps=(stamp_pattern(ACCOUNTED + r"(?P<epoch>\d{10})(?P<fraction>\d{3})?:(?P<failed>\d+):"),),
     stamps_move=True,
+    is_table=True,
     read=_read_accounting,
     level_marks="^.*",
     writer_key=WriterKey(),

@@ -103,6 +103,7 @@ SIGNATURES = (
         id="gridengine.accounted-signal",
         table=by_job_ending,
         trigger=":1[0-9]{9,12}:[0-9]{1,3}:[1-9][0-9]{0,2}:",
+        is_in_tables=True,
         pattern="^" + ACCOUNTED + r"\d+:\d+:{status}:",
         status=shell_status,
         samples=[

@@ -179,6 +179,7 @@ SIGNATURES = (
         table=_by_code,
         # A job that never started has 0 for its start and its end.
         trigger=":1[0-9]{9,12}:[1-9][0-9]{0,2}:|:-?[0-9]{1,4}:1[0-9]{9,12}:0:0:[1-9]",
+        is_in_tables=True,
         pattern="^" + ACCOUNTED + r"\d+:(?P<code>[1-9]\d{0,2}):(?P<job_status>\d{1,3}):",
         samples=[
             Sample(

@@ -92,6 +92,7 @@ LOG = LogFormat(
     name="lsf-accounting",
     stamps=(stamp_pattern(r'"(?P<event>[A-Z][A-Z\d_]{2,40})" "\d[\d.]{0,12}" (?P<epoch>\d{10})\s'),),
     stamps_move=True,
+    is_table=True,
     read=_read_record,
     level_marks=_EXITED,
     daemon="mbatchd",
@@ -131,6 +132,7 @@ SIGNATURES = (
         id="lsf.accounted-reason",
         table=_by_reason,
         trigger=_EXITED,
+        is_in_tables=True,
         pattern=r"\A\w+ jobId=\S+ jStatus=EXIT exitStatus=\S+ exitInfo=TERM_(?P<term>\w+)" + _FACTS,
         formats=_FORMATS,
         samples=[
@@ -143,6 +145,7 @@ SIGNATURES = (
         id="lsf.accounted-exit",
         table=_by_status,
         trigger=_EXITED,
+        is_in_tables=True,
         pattern=r"\A\w+ jobId=\S+ jStatus=EXIT(?: exitStatus=(?:0|{status})\b)?(?: exitInfo=\S+)?" + _FACTS,
         formats=_FORMATS,
         status=wait_status,

@@ -59,6 +59,7 @@ SIGNATURES = (
         id="slurm.accounted-signal",
         table=by_terminating_signal,
         trigger="[ |=]0:[1-9][0-9]{0,2}(?:[ |\\r]|$)",
+        is_in_tables=True,
         pattern=rf"^{SACCT_ROW}(?=[^\n]*[ |](?:{STATES}))[^\n]*?[ |]0:(?P<status>[1-9]\d{{0,2}})(?![^\s|])",
         status=terminating_signal,
         may_be_cleanup=True,

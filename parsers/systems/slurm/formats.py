@@ -162,6 +162,7 @@ ACCOUNTING = LogFormat(
         stamp_pattern(r"JobId=(?P<job>\d{1,10}) UserId=.{0,2000}? EndTime=%FT%T"),  # jobcomp/filetxt
     ),
     stamps_move=True,
+    is_table=True,
     read=_read_accounting_row,
     level_marks="^.",
     indentation_continues=False,
