@@ -81,6 +81,9 @@ class LogFormat:
     continuation: re.Pattern[str] | None = None  # further lines of a record, besides indented ones
     indentation_continues: bool = True
     level_marks: str | None = None  # regex for all that can set a record's level, besides a word such as "error"
+    # Regex for the places where a digit's value changes how a record is read; it may not depend on those values itself.
+    # Records that are alike but for other digits are read by one plan. None: each is read by itself.
+    significant_digits: str | None = None
     daemon: str | None = None
     is_any_programs: bool = False  # no daemon's own: a job may write it into its output
     is_about_other_hosts: bool = False  # its jobs did not run where it is written

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from tracelens.parsers.progress_bars import with_bars_as_shown
 
+DIGITS_ALIKE = bytes.maketrans(b"123456789", b"000000000")
 _NON_ASCII = re.compile(rb"[\x80-\xff]+")
 # Latin-1 is for the five bytes that cp1252 lacks, so that any bytes fit one of these.
 _ENCODINGS = ["utf_8", "cp1252", "latin_1"]

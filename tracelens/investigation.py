@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 
@@ -35,6 +36,7 @@ from tracelens.progress import Progress, Reporter, quietly
 from tracelens.query.conditions import InTime
 from tracelens.query.filtering import condition_of
 from tracelens.query.scope import Scope
+from tracelens.records.batch import Batch
 from tracelens.sources.addresses import Symbolizer
 from tracelens.sources.binaries import Binaries
 from tracelens.sources.cores import with_cores_read
@@ -201,9 +203,9 @@ class Investigation:
 
     def events(self) -> Iterator[Event]:
         """In timeline order."""
-        return filter(None, (stream.event(number) for stream, number in self.rows()))
+        return chain.from_iterable(self.rows().converted(Batch.events))
 
-    def rows(self, among: Mask | None = None) -> Iterator[Row]:
+    def rows(self, among: Mask | None = None) -> Timeline:
         """Those of the selection, in timeline order."""
         arrangement, selected = self._arrangement(self.options.align), self._scope.rows
         if selected is None:
@@ -212,7 +214,7 @@ class Investigation:
             visible = selected
         else:
             visible = among & selected
-        return iter(Timeline(self.corpus.ids, self._order(arrangement), arrangement, visible))
+        return Timeline(self.corpus.ids, self._order(arrangement), arrangement, visible)
 
     def why_empty(self) -> str | None:
         """If there is no row at all, or the selection leaves none."""

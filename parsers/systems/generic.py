@@ -23,6 +23,7 @@ UCX_LOG = LogFormat(
     stamps=(stamp_pattern(r"\[%s\] "),),
     header=lazy(r"\[(?P<host>[\w.-]{1,100}): ?(?P<pid>\d{1,9}) *:[\w ]+\] +"),
     read=_read_record,
+    significant_digits="",
     writer_key=WriterKey(stops=b":"),
     samples={
         "[1700000000.000250] [n1:4410 :0]   sock.c:9   UCX  ERROR no route": {
@@ -46,6 +47,7 @@ LOG = LogFormat(
     ),
     header=lazy(r"(?:[ |:-]*\[(?P<pid>\d{2,9})\]:? )?"),
     read=_read_record,
+    significant_digits="",
     samples={
         "2023-07-04 01:02:03,250 [4410] portal WARNING slow": {"time": "2023-07-04T01:02:03.250", "level": "warning"},
         "2023-07-04T01:02:03Z ready": {"utc_offset": 0, "message": "ready"},

@@ -29,6 +29,7 @@ LOG = LogFormat(
     # PyTorch's Python writes the pid where the others write a thread's id.
     header=lazy(rf" *(?:(?P<pid>\d+) (?=\S+\.py:)|\d+ +)?{_PLACE}"),
     read=_read_record,
+    significant_digits="",
     indentation_continues=False,
     level_marks=r"^(?:\[rank\d+\]: ?)?\[?[VWEF]\d",
     samples={

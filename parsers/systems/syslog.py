@@ -20,6 +20,8 @@ from tracelens.parsers.system import System
 from tracelens.parsers.text import decode, tidy
 
 _PRIORITY = r"(?:<(?P<priority>\d{1,3})>)?"
+# The priority; and a daemon's own header, with its stamp and its level of detail, where the message has one.
+_SIGNIFICANT_DIGITS = r"^<\d+>|\(D_[\w:|]+|(?<=[:|\]-] )\[?(?:[A-Za-z]{3} +){0,2}\d[-\d/:.T_ ]{9,}"
 _NO_HOST = r"(?!(?:DEBUG|INFO|NOTICE|WARN|WARNING|ERROR|FATAL|CRITICAL|\d{4}) )"
 # OpenPBS's own name for its daemon, as in Server@head1.
 _PBS_TAG = lazy(r"^(Server|Comm)@.*")
@@ -79,6 +81,7 @@ LOG = LogFormat(
     ),
     read=_read_record,
     level_marks="^<[0-9]+>",
+    significant_digits=_SIGNIFICANT_DIGITS,
     is_often_reversed=True,
     writer_key=WriterKey(stops=b"[:"),
     samples={
@@ -105,6 +108,7 @@ RFC_5424 = LogFormat(
     ),
     read=_read_record,
     level_marks="^<[0-9]+>",
+    significant_digits=_SIGNIFICANT_DIGITS,
     writer_key=WriterKey(stops=b" ", nth=2),
     samples={
         '<28>1 2023-07-04T01:02:03.25Z n1 slurmd 812 - [meta a="\\]"] low memory': {
@@ -124,6 +128,7 @@ FROM_A_STORE = LogFormat(
     header=lazy(r"(?P<host>\S{1,200}) program=(?P<daemon>\S{1,200}) pid=(?P<pid>\S{1,200}) \|(?: |$)"),
     read=_read_record,
     level_marks="^<[0-9]+>",
+    significant_digits=_SIGNIFICANT_DIGITS,
     writer_key=WriterKey(stops=b" ", nth=2),
     samples={
         "<4>2023-07-04T01:02:03.25Z host=n1 program=slurmd pid=812 | low memory": {

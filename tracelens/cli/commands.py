@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 
-from tracelens.cli.json_lines import json_lines
+from tracelens.cli.json_lines import LINES_A_BLOCK, event_blocks, json_lines
 from tracelens.cli.listings import LISTINGS, followed
 from tracelens.cli.opening import open_investigation
 from tracelens.cli.output import complain, write_lines
@@ -29,14 +29,14 @@ def _warn(investigation: Investigation, told: set[str], bar: ProgressBar) -> Non
             complain(warning)
 
 
-def _with_progress(lines: Iterable[str], bar: ProgressBar) -> Iterator[str]:
+def _with_progress(lines: Iterable[str], bar: ProgressBar, lines_in_each: int = 1) -> Iterator[str]:
     # Behind a pipe there may be a pager, which owns the terminal too.
     is_to_file = stat.S_ISREG(os.fstat(1).st_mode)
     for number, line in enumerate(lines):
         if number == 0 and not is_to_file:
             bar.close()
-        elif number % _REPORT_EVERY == 0:
-            bar(Progress("Lines written:", number))
+        elif number * lines_in_each % _REPORT_EVERY < lines_in_each:
+            bar(Progress("Lines written:", number * lines_in_each))
         yield line
 
 
@@ -61,7 +61,9 @@ def print_listing(
             batches = [(investigation, LISTINGS[command](investigation))]
         for number, (investigation, items) in enumerate(batches):
             _warn(investigation, told, bar)
-            if as_json:
+            if as_json and command == "events" and not options.follow:
+                write_lines(_with_progress(event_blocks(investigation), bar, LINES_A_BLOCK), as_utf8=True)
+            elif as_json:
                 write_lines(_with_progress(json_lines(command, investigation, items), bar), as_utf8=True)
             else:
                 write_lines(_with_progress(table_lines(command, investigation, items, is_sequel=number > 0), bar))

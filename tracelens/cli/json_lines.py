@@ -7,8 +7,10 @@ from typing import Any
 
 from tracelens.diagnosis.tree import Branch
 from tracelens.export import converting
+from tracelens.export.event_lines import event_lines
 from tracelens.investigation import Investigation
 
+LINES_A_BLOCK = 512
 _ENCODER = json.JSONEncoder(ensure_ascii=False, default=vars)
 # Valid JSON, but a terminal obeys C1 controls, some readers split lines at U+2028, and UTF-8 has no surrogates.
 _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
@@ -40,4 +42,17 @@ def json_lines(command: str, investigation: Investigation, items: Iterable[Any])
         "info": converting.file_info,
     }
     for line in map(_ENCODER.encode, map(converters[command], items)):
-        yield line if line.isprintable() else _UNSAFE.sub(lambda unsafe: f"\\u{ord(unsafe[0]):04x}", line)
+        yield _safe(line)
+
+
+def event_blocks(investigation: Investigation) -> Iterator[str]:
+    """What json_lines gives for all events, with many lines in each text."""
+    for lines in investigation.rows().converted(event_lines):
+        for start in range(0, len(lines), LINES_A_BLOCK):
+            yield _safe("\n".join(lines[start : start + LINES_A_BLOCK]))
+
+
+def _safe(text: str) -> str:
+    if text.isascii() and "\x7f" not in text:
+        return text
+    return _UNSAFE.sub(lambda unsafe: f"\\u{ord(unsafe[0]):04x}", text)

@@ -11,6 +11,8 @@ Mask = NDArray[np.bool_]
 Column = NDArray[Any]  # of the smallest integer type that fits
 
 NO_ROWS: Integers = np.empty(0, np.int64)
+# Up to this many are quicker one by one than through NumPy's calls.
+FEW_ROWS = 16
 
 
 def distinct(values: Integers) -> Integers:

@@ -1,5 +1,7 @@
 """Gives a pid to records that have none, from the banner that their daemon wrote when it started."""
 
+from collections.abc import Sequence
+from itertools import repeat
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -24,6 +26,23 @@ class Banners:
         if self._signatures:
             self._rows = distinct(np.concatenate([signature_rows[signature] for signature in self._signatures]))
         self._pids: dict[int, int | None] = {}  # by the banner's row
+
+    def __bool__(self) -> bool:
+        return bool(len(self._rows))
+
+    def fill_in(self, pids: list[int | None], stream: "Stream", rows: Integers, daemons: Sequence[str | None]) -> None:
+        """Gives what pid_at gives to those of the rows that have no pid."""
+        following = self._rows.searchsorted(rows)
+        gaps = self._rows.take(following, mode="clip") - rows
+        # Rows with one key have one pid. Just above a banner, each row has its own key.
+        keys = np.where((gaps >= 0) & (gaps < _BANNER_LINES), -1 - rows, following).tolist()
+        writers = repeat(0) if stream.index.writer_numbers is None else stream.index.writer_numbers[rows].tolist()
+        known: dict[object, int | None] = {}
+        for at, key in enumerate(zip(keys, daemons, writers, strict=False)):
+            if not pids[at]:
+                if key not in known:
+                    known[key] = self.pid_at(stream, int(rows[at]), daemons[at])
+                pids[at] = known[key]
 
     def pid_at(self, stream: "Stream", row: int, daemon: str | None) -> int | None:
         if not len(self._rows):

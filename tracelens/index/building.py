@@ -55,8 +55,7 @@ class Index:
         change = self.surplus_rows.searchsorted(row, "right") - 1 if len(self.surpluses) > 1 else 0
         return row + 1 + int(self.surpluses[change])
 
-    def all_lines(self) -> Integers:
-        rows = np.arange(len(self.kinds), dtype=np.int64)
+    def lines(self, rows: Integers) -> Integers:
         return rows + 1 + self.surpluses[np.maximum(self.surplus_rows.searchsorted(rows, "right") - 1, 0)]
 
     def rows_at(self, offsets: Integers) -> Integers:
@@ -68,6 +67,13 @@ class Index:
         if not len(records):
             return row
         return int(records[max(int(records.searchsorted(row)) - 1, 0)])
+
+    def records_above(self, rows: Integers) -> Integers:
+        """Each record itself, and for each other row what record_above_text gives."""
+        is_text = self.kinds[rows] == UNSTAMPED
+        if not is_text.any() or not len(records := self._records_next_to_text):
+            return rows
+        return np.where(is_text, records[np.maximum(records.searchsorted(rows) - 1, 0)], rows)
 
     @cached_property
     def _records_next_to_text(self) -> Integers:

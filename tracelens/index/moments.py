@@ -2,6 +2,8 @@
 
 from bisect import bisect_right
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,10 +13,10 @@ from tracelens.parsers.stamps import DAY, HOUR, SECOND, iso_time, to_datetime
 BEGINNING = -(1 << 62)
 _CHANGE_MONTHS = (3, 4, 9, 10, 11)
 _SUNDAY = 6
+_NEAR_A_PROOF = HOUR // 4
 
 
-@dataclass(frozen=True, slots=True)
-class Moment:
+class Moment(NamedTuple):
     micros: int  # the wall clock, counted from 1970
     digits: int = 0  # of the fraction, as written
     utc_offset: int | None = None  # seconds, where stated or proved
@@ -55,7 +57,7 @@ def first_possible_change(start: int, end: int) -> int | None:
     return None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Zone:
     """A host's UTC offset over time. It orders records even where it is only a guess."""
 
@@ -81,6 +83,13 @@ class Zone:
             return self.offsets[0]
         return np.array(self.offsets)[np.searchsorted(self.starts, micros, "right") - 1]
 
+    @cached_property
+    def edges(self) -> Integers:
+        """The wall clock times, besides the full hours, from which the offset or its certainty may be another."""
+        around_proofs = (proof + gap for proof in self.proofs for gap in (1 - _NEAR_A_PROOF, 0, _NEAR_A_PROOF))
+        changes = (start - gap for start in self.starts[1:] for gap in (0, HOUR))
+        return np.array(sorted({*around_proofs, *changes}), np.int64)
+
     def is_certain_at(self, micros: int) -> bool:
         if self.given:
             return True
@@ -89,6 +98,6 @@ class Zone:
         if len(nearest) == 2 and nearest[1] - nearest[0] < 30 * DAY and len(set(map(self.offset_at, nearest))) == 1:
             return True
         return any(
-            abs(proof - micros) < HOUR // 4 or first_possible_change(min(proof, micros), max(proof, micros)) is None
+            abs(proof - micros) < _NEAR_A_PROOF or first_possible_change(min(proof, micros), max(proof, micros)) is None
             for proof in nearest
         )

@@ -1,10 +1,11 @@
 """One number for each row of a bundle."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from tracelens.index.arrays import Integers
 from tracelens.index.stream import Row, Stream
 
 
@@ -29,6 +30,12 @@ class RowIds:
 
     def id_of(self, row: Row) -> int:
         return self._bases[self._numbers[row.stream]] + row.number
+
+    def by_stream(self, row_ids: Integers) -> Iterator[tuple[Stream, Integers]]:
+        """For ids that are in order."""
+        cuts = row_ids.searchsorted(self._bases)
+        for number in np.flatnonzero(np.diff(cuts)).tolist():
+            yield self.streams[number], row_ids[cuts[number] : cuts[number + 1]] - self._bases[number]
 
     def row(self, row_id: int) -> Row:
         number = bisect_right(self._bases, row_id) - 1

@@ -97,7 +97,7 @@ class _KeptScanner(Scanner):
             return hyperscan.dumpb(_compile(self._patterns, self._first_number, 0))
 
         try:
-            key = hyperscan.__version__, self._first_number, self._patterns
+            key = hyperscan.__version__, self._first_number, self._patterns  # type: ignore[attr-defined]
             return hyperscan.loadb(stored_or_made(key, make), hyperscan.HS_MODE_BLOCK)
         except hyperscan.error:
             # A home folder may be shared with a machine that has another processor.

@@ -10,7 +10,7 @@ import numpy as np
 
 from tracelens.bundle.files import BundleFile
 from tracelens.errors import cause_of
-from tracelens.index.arrays import Integers
+from tracelens.index.arrays import FEW_ROWS, Integers
 from tracelens.index.banners import Banners
 from tracelens.index.building import Index
 from tracelens.index.clock import StreamClock
@@ -30,6 +30,7 @@ LONGEST_ROW = 1 << 20
 _END_OF_A_LONG_ROW = 16 << 10
 _CUT = " … ".encode()
 _ROWS_PER_READ = 128
+_WORTH_SKIPPING = 64 << 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -129,11 +130,40 @@ class Stream:
         length = _END_OF_A_LONG_ROW if b"\r" in tail.rstrip() else LONGEST_ROW - len(tail)
         return self.content.read(start, length) + _CUT + tail
 
-    def raw_text(self, row: int) -> str:
+    def _bytes_or_cause(self, row: int) -> bytes:
         try:
-            return decode(self.raw_bytes(row))
+            return self.raw_bytes(row)
         except OSError as error:
-            return f"(cannot be read any more: {cause_of(error)})"
+            return f"(cannot be read any more: {cause_of(error)})".encode()
+
+    def raw_text(self, row: int) -> str:
+        return decode(self._bytes_or_cause(row))
+
+    def raw_rows(self, rows: Integers) -> list[bytes]:
+        """The bytes of these rows, which are in file order. Those that lie close together take one read."""
+        if len(rows) <= FEW_ROWS:
+            return list(map(self._bytes_or_cause, rows.tolist()))
+        offsets = self.index.offsets
+        starts = offsets[rows].astype(np.int64)
+        ends = np.where(rows + 1 < len(offsets), offsets.take(rows + 1, mode="clip"), np.int64(self.content.size))
+        is_long = ends - starts > LONGEST_ROW
+        is_apart = (starts[1:] - ends[:-1] > _WORTH_SKIPPING) | (
+            starts[1:] // LONGEST_ROW != starts[:-1] // LONGEST_ROW
+        )
+        cuts = np.flatnonzero(is_apart | is_long[1:] | is_long[:-1]) + 1
+        found: list[bytes] = []
+        for first, stop in pairwise([0, *cuts.tolist(), len(rows)]):
+            start = int(starts[first])
+            try:
+                data = self.content.read(start, int(ends[stop - 1]) - start) if stop - first > 1 else None
+            except OSError:
+                data = None
+            if data is None:
+                found += map(self._bytes_or_cause, rows[first:stop].tolist())
+            else:
+                spans = zip((starts[first:stop] - start).tolist(), (ends[first:stop] - start).tolist(), strict=True)
+                found += [data[left:right] for left, right in spans]
+        return found
 
     def raw_texts(self, rows: range) -> Iterator[str]:
         """As raw_text gives them, with one read for many short rows."""
@@ -166,7 +196,14 @@ class Stream:
 
     def all_lines(self) -> Integers:
         """That of each row."""
-        lines = self.index.all_lines()
+        return self._lines(np.arange(len(self)))
+
+    def lines(self, rows: Integers) -> list[int]:
+        lines: list[int] = list(map(self.line, rows.tolist())) if len(rows) <= FEW_ROWS else self._lines(rows).tolist()
+        return lines
+
+    def _lines(self, rows: Integers) -> Integers:
+        lines = self.index.lines(rows)
         return lines if self.line_numbers is None else self.line_numbers.take(lines - 1, mode="clip")
 
     def writer(self, row: int) -> Writer:
@@ -228,14 +265,14 @@ class Stream:
             format=self.format_name,
             host=host,
             daemon=daemon,
-            pid=record.pid or self._banners.pid_at(self, row, daemon),
+            pid=record.pid or self.banners.pid_at(self, row, daemon),
             level=record.level or Level.INFO,
             jobs=record.jobs or ((self.origin.job,) if self.origin.job else ()),
             message=record.message,
         )
 
     @cached_property
-    def _banners(self) -> Banners:
+    def banners(self) -> Banners:
         return Banners(self.signature_rows)
 
 

@@ -1,8 +1,9 @@
 """The visible rows in time order, by position."""
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
+from typing import TypeVar
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from tracelens.index.arrays import Column, Integers, Mask
 from tracelens.index.row_ids import RowIds
 from tracelens.index.stream import Row
 from tracelens.progress import in_parallel
+from tracelens.records.batch import Batch, batches
 from tracelens.timeline.merge import Arrangement
 
 # NumPy widens an index to 64 bits before it uses it, so ten million at once would take 80 MB.
@@ -17,6 +19,9 @@ CHUNK = 1 << 16
 # Up to this many are found sooner by their times than by a pass over all.
 _FEW_ROWS = 64
 _NEVER = 1 << 62
+# A batch has a fixed cost, so a window grows until each of its streams has some hundreds of rows in it.
+_FIRST_WINDOW, _ROWS_A_STREAM, _LARGEST_WINDOW = 4096, 512, 1 << 18
+_Item = TypeVar("_Item")
 
 
 def chunks(length: int) -> list[slice]:
@@ -44,6 +49,22 @@ class Timeline:
     def __iter__(self) -> Iterator[Row]:
         for start in range(0, len(self), 4096):
             yield from map(self.ids.row, self.order[start : start + 4096].tolist())
+
+    def converted(self, convert: Callable[[Batch], Sequence[_Item | None]]) -> Iterator[list[_Item]]:
+        """What `convert` makes of each row, in order and without the Nones, some thousands at a time."""
+        start, size = 0, _FIRST_WINDOW
+        while start < len(self):
+            window = self.order[start : start + size].astype(np.int64)
+            by_id, streams = window.argsort(kind="stable"), 0
+            items: list[_Item | None] = []
+            for stream, rows in self.ids.by_stream(window[by_id]):
+                streams += 1
+                for batch in batches(stream, rows):
+                    items += convert(batch)
+            places = np.empty_like(by_id)
+            places[by_id] = np.arange(len(by_id))
+            yield list(filter(None, map(items.__getitem__, places.tolist())))
+            start, size = start + size, min(2 * size, max(streams * _ROWS_A_STREAM, _FIRST_WINDOW), _LARGEST_WINDOW)
 
     def positions_of(self, mask: Mask) -> Integers:
         """Of the rows that a mask over all ids marks."""

@@ -52,6 +52,7 @@ MESSAGES = LogFormat(
     header=_HEADER,
     read=_read_message,
     level_marks=_LEVEL_MARKS,
+    significant_digits="",
     writer_key=WriterKey(stops=b"|", nth=3),
     file_daemons={r"qmaster/messages": "sge_qmaster", r"execd/(?:[^/]+/)?messages": "sge_execd"},
     text_daemons={

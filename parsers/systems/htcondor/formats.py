@@ -93,6 +93,7 @@ def _daemon_log(stamps: tuple[str, ...], shared: tuple[str, ...], samples: dict[
         header=_HEADER,
         read=_read_daemon_record,
         level_marks=r"D_FAILURE|D_ERROR|D_[A-Z_]+:2",
+        significant_digits=r"\(D_[\w:|]+",
         # ClassAds are printed one attribute a line, and a fatal error's text may end in a newline.
         continuation=lazy(r'\w+ = \S|" at line \d'),
         file_daemons={rf"(?<![A-Za-z]){stem}Log(?![a-z])[^/]*$": f"condor_{name}" for stem, name in _FILES.items()}

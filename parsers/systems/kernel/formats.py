@@ -36,6 +36,7 @@ DMESG = LogFormat(
     header=_CALLER,
     read=_read_record,
     level_marks="^<?[0-9]+[>,]",
+    significant_digits=r"^<?\d+[>,]",
     daemon="kernel",
     file_daemons={r"dmesg[^/]*$": "kernel"},
     samples={

@@ -27,6 +27,7 @@ LOG = LogFormat(
     header=lazy(r"(?P<pid>\d{1,9})(?::\d+)? (?P<severity>\d) \d+(?:\.\d+)+(?:\s|$)"),
     read=_read_record,
     level_marks=r"[0-9] [0-9] [0-9]+\.",
+    significant_digits=r" \d(?= \d+\.)",
     file_daemons={r"\b(mbatchd|sbatchd|mbschd|lim|res|pim)\.log[^/]*$": r"\1"},
     samples={
         "Jul  4 01:02:03 2021 900:901 3 10.1 rusageJob: Job <77[2]> is gone": {

@@ -87,6 +87,7 @@ DAEMON_LOG = LogFormat(
     ),
     read=_read_daemon_record,
     level_marks=_ERRNO_MARK,
+    significant_digits="",
     writer_key=WriterKey(stops=b";", nth=2),
     file_daemons={r"server_logs/": "pbs_server", r"mom_logs/": "pbs_mom", r"sched_logs/": "pbs_sched"},
     samples={
@@ -113,6 +114,7 @@ ACCOUNTING = LogFormat(
     header=lazy(r"(?P<type>[A-Za-z]);(?P<object>[^;\s]{1,300});"),
     read=_read_accounting_record,
     level_marks=";A;",
+    significant_digits="",
     daemon="pbs_server",
     samples={"07/04/2012 01:02:03;D;77-2.srv;requestor=root@srv": {"jobs": ("77[2]",)}},
 )

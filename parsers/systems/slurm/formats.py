@@ -56,6 +56,7 @@ def _log(stamps: tuple[str, ...], shared: tuple[str, ...], samples: dict[str, di
         signature=lazy(r"(?i)slurm|JobId=|StepId=|\[\d+\.(?:batch|extern|\d+)\] "),
         header=lazy(r"(?:\[(?P<step>\d[\w.+]{0,40})(?: stepmgr)?\] *)?"),
         read=_read_record,
+        significant_digits="",
         writer_key=WriterKey(width=2),
         file_daemons={r"(?i)(slurmctld|slurmdbd|slurmrestd|slurmd)[^/]*$": r"\1"},
         text_daemons={
@@ -101,6 +102,7 @@ JOB_OUTPUT = LogFormat(
     name="slurm",
     stamps=LOG.stamps,
     header=lazy(rf"(?=error: +(?:{_TOLD_TO_THE_JOB}))"),
+    significant_digits="",
     is_any_programs=True,
     file_daemons=LOG.file_daemons,
     samples={"[2025-06-30T10:00:00.125] error: *** JOB 43 ON n1 CANCELLED ***": {"level": "error", "jobs": ("43",)}},

@@ -26,6 +26,7 @@ LOG = LogFormat(
     shared_stamps=(stamp_pattern(r"%a %b %e %T (?:%Z )?%Y: "),),
     signature=lazy(r"\d{4}: (?:\[[XEWNID]\] |GPFS: |mmfsd|runmmfs)"),
     read=_read_record,
+    significant_digits="",
     level_marks=r"\[[XEWD]\] ",
     daemon="mmfsd",
     file_daemons={r"mmfs\.log[^/]*$": "mmfsd"},

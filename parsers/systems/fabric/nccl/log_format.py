@@ -22,6 +22,7 @@ LOG = LogFormat(
     stamps=(stamp_pattern(r"\[%F %T\] (?=[\w.-]{1,64}:\d{1,9}:\d)"),),
     header=lazy(r"(?P<host>[\w.-]{1,64}):(?P<pid>\d{1,9}):\d{1,9} (?=\[-?\d+\] )"),
     read=_read_record,
+    significant_digits="",
     level_marks="NCCL (?:WARN|TRACE)",
     writer_key=WriterKey(stops=b":"),
     samples={
