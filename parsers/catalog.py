@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from tracelens.parsers.detection import Detector
 from tracelens.parsers.failures.by_words import REASON_WORDS
@@ -20,6 +20,7 @@ from tracelens.parsers.stamps import Stamp
 from tracelens.parsers.system import System
 from tracelens.parsers.systems import SYSTEMS
 
+_MOST_KEPT = 4096
 _NO_SYSTEM = System(name="none")
 
 
@@ -42,6 +43,8 @@ class Catalog:
         for system in self.systems:
             self._owners |= dict.fromkeys((*system.formats, *system.signatures, *system.stack_signatures), system)
         self._daemon_systems: dict[str, System | None] = {}
+        self.applies, self.is_launcher = lru_cache(_MOST_KEPT)(self._applies), lru_cache(_MOST_KEPT)(self._is_launcher)
+        self.signal_meaning = lru_cache(_MOST_KEPT)(self._signal_meaning)
         detector = Detector(self.formats)
         self.fits, self.choose = detector.fits, detector.choose
 
@@ -68,7 +71,7 @@ class Catalog:
         """Inside syslog, that of the daemon."""
         return (daemon and self.system_of_daemon(daemon)) or self.system_of(log_format)
 
-    def applies(self, signature: Signature, log_format: LogFormat | None, daemon: str | None) -> bool:
+    def _applies(self, signature: Signature, log_format: LogFormat | None, daemon: str | None) -> bool:
         """Whether it may read a record of this format and daemon, or unstamped text."""
         if log_format is None:
             return not signature.formats or TEXT in signature.formats
@@ -88,7 +91,7 @@ class Catalog:
     def is_standard_text(self, line: str) -> bool:
         return self._standard_text.search(line) is not None
 
-    def is_launcher(self, program: str) -> bool:
+    def _is_launcher(self, program: str) -> bool:
         return any(system.launchers and re.fullmatch(system.launchers, program) for system in self.systems)
 
     def system_of_daemon(self, daemon: str) -> System | None:
@@ -123,7 +126,7 @@ class Catalog:
         """The kernel knows a job only by its cgroup."""
         return self.job_names.in_cgroups(record.message) if record.daemon in (None, "kernel") else []
 
-    def signal_meaning(self, name: str | None, signature: Signature | None, target: str | None) -> str:
+    def _signal_meaning(self, name: str | None, signature: Signature | None, target: str | None) -> str:
         """What the signal means to the program that gets it, which is "" for a job's process."""
         if signature and signature.meaning:
             return signature.meaning

@@ -42,6 +42,7 @@ _BY_NAME = {name: text for codes in _BY_SIGNAL.values() for name, text in codes}
 }
 # Linux maps nothing below this by default.
 _NEAR_ZERO = 0x10000
+FAULT_FIELDS = ("si_code", "si_name", "page_fault", "address")
 
 
 def _si_code(signal: str | None, code: int) -> str | None:

@@ -1,13 +1,13 @@
 """A signature says what one wording means: a trigger finds the line cheaply, and a pattern reads it."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, StrEnum, auto
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from tracelens.parsers.failures.vocabulary import Blame, Circumstance, Confidence, Entity, FailureType, Role, Verdict
-from tracelens.parsers.faults import fault_details
+from tracelens.parsers.faults import FAULT_FIELDS, fault_details
 from tracelens.parsers.printouts import Printout
 from tracelens.parsers.signals import DESCRIPTION_PATTERN, Platform, Signal, identify
 from tracelens.parsers.stacks.shapes import StackInText
@@ -53,28 +53,34 @@ class Sample:
         self.text, self.title, self.fields = text, title, fields
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Match:
-    """What a signature read in one place."""
+    """What a signature read in one place. It is not frozen only because that would triple the cost of making one."""
 
     signature: "Signature"
-    position: int = 0  # in the text
-    lines: str = ""  # those that it runs over, whole
-    signal_role: SignalRole | None = None
-    signal: Signal | None = None
+    text: str = ""  # that was searched
+    position: int = 0
+    end: int = 0
+    values: Mapping[str, str] = field(default_factory=dict)  # every named group that matched
     pid: int | None = None
     sender: int | None = None
     program: str | None = None
     job: str | None = None
     host: str | None = None
+    signal_role: SignalRole | None = None
+    signal: Signal | None = None
     exit_code: int | None = None
     is_failure: bool = False  # by its exit code
     explanation: str | None = None  # of a status, or of the details of a fault
-    values: Mapping[str, str] = field(default_factory=dict)  # every named group that matched
+
+    @property
+    def lines(self) -> str:
+        """Those that it runs over, whole."""
+        return _whole_lines(self.text, self.position, self.end)
 
     @property
     def is_wrapped(self) -> bool:
-        return "\n" in self.lines
+        return self.text.find("\n", self.position, self.end) >= 0
 
     def in_printout(self, values: dict[str, str]) -> "Match":
         """With what its own line leaves open."""
@@ -116,6 +122,7 @@ FIELDS = {
     "owner": _USER,  # whose job it is
     "reason": r"[^\n]{1,500}",  # what the title quotes
 }
+_SIGNAL_FIELDS = ("number", "signal", "description", "word", "status", "hex_status")
 _PIECE_OF_PATTERN = re.compile(r"\\.|\[(?:\\.|[^\]\\])*\]|\{(\w+)\}| \??")
 
 
@@ -205,52 +212,79 @@ class Signature:
         if self.table is None:
             return self._own_verdict
         verdict = self.table(match)
-        if verdict is None:
-            return None
-        return replace(
-            verdict,
-            confidence=max(verdict.confidence, self.confidence, key=list(Confidence).index),
-            blame=verdict.blame or self.blame,
-            says=verdict.says or self.says,
-            advice=verdict.advice or self.advice,
-        )
+        return verdict and _with_own_words(self, verdict)
 
-    def matches_in(self, text: str, platform: Platform | None) -> Iterator[Match]:
+    @cached_property
+    def _telling_groups(self) -> tuple[str, ...]:
+        """Those of its groups that its signal, status and details are read from."""
+        return tuple(name for name in (*_SIGNAL_FIELDS, *FAULT_FIELDS) if name in self.regex.groupindex)
+
+    def matches_in(self, text: str, platform: Platform | None) -> list[Match]:
+        matches, telling = [], self._telling_groups
         for found in self.regex.finditer(text):
-            values = {name: value for name, value in found.groupdict().items() if value is not None}
-            yield self._match(found, values, platform)
+            values = found.groupdict()
+            meaning = _meaning(self, platform, *map(values.get, telling))
+            if None in values.values():
+                values = {name: value for name, value in values.items() if value is not None}
+            if "si_code" in values:
+                _drop_the_unreal(values)
+            get = values.get
+            matches.append(
+                Match(
+                    self,
+                    text,
+                    found.start(),
+                    found.end(),
+                    values,
+                    ("pid" in values and integer(values["pid"])) or None,  # a launcher may print 0 for "unknown"
+                    ("sender" in values and integer(values["sender"])) or None,
+                    get("command") or ("program" in values and values["program"].rpartition("/")[2]) or None,
+                    get("job"),
+                    get("host") or get("hosts"),
+                    *meaning,
+                )
+            )
+        return matches
 
-    def _match(self, found: re.Match[str], values: dict[str, str], platform: Platform | None) -> Match:
-        signal_role, number, ending = self.signal_role, integer(values.get("number")), None
-        status = int(values["hex_status"], 16) if "hex_status" in values else integer(values.get("status"))
-        if self.status and status is not None:
-            ending = self.status(status)
-            signal_role, number = SignalRole.DIED, ending.signal_number
-        word = self.signal or values.get("signal") or values.get("description") or values.get("word")
-        signal = identify(word, number, platform)
-        # A signature may stand for a signal that the text does not pin down, but only if it says what it means.
-        if signal is None and (word or number is not None or not self.meaning or ending):
-            signal_role = None
-        # The sender and the fault address share their bytes in siginfo_t; si_code says which of them is real.
-        if (si_code := integer(values.get("si_code"))) is not None:
-            values.pop("sender" if si_code > 0 else "address", None)
-        details = " ".join(fault_details(signal.name if signal else None, values))
-        return Match(
-            self,
-            found.start(),
-            _whole_lines(found),
-            signal_role,
-            signal,
-            pid=integer(values.get("pid")) or None,  # a launcher may print 0 for "unknown"
-            sender=integer(values.get("sender")) or None,
-            program=values.get("command") or values.get("program", "").rpartition("/")[2] or None,
-            job=values.get("job"),
-            host=values.get("host") or values.get("hosts"),
-            exit_code=ending.exit_code if ending else None,
-            is_failure=bool(ending and ending.exit_code and not ending.is_routine),
-            explanation=ending.explanation if ending else details or None,
-            values=values,
-        )
+
+@lru_cache(maxsize=1024)
+def _with_own_words(signature: Signature, verdict: Verdict) -> Verdict:
+    return replace(
+        verdict,
+        confidence=max(verdict.confidence, signature.confidence, key=list(Confidence).index),
+        blame=verdict.blame or signature.blame,
+        says=verdict.says or signature.says,
+        advice=verdict.advice or signature.advice,
+    )
+
+
+def _drop_the_unreal(values: dict[str, str]) -> None:
+    """The sender and the fault address share their bytes in siginfo_t; si_code says which of them is real."""
+    if (si_code := integer(values.get("si_code"))) is not None:
+        values.pop("sender" if si_code > 0 else "address", None)
+
+
+@lru_cache(maxsize=4096)
+def _meaning(
+    signature: Signature, platform: Platform | None, *texts: str | None
+) -> tuple[SignalRole | None, Signal | None, int | None, bool, str | None]:
+    """The last fields of a Match, from the texts of the signature's telling groups."""
+    values = {name: text for name, text in zip(signature._telling_groups, texts, strict=True) if text is not None}
+    signal_role, number, ending = signature.signal_role, integer(values.get("number")), None
+    status = int(values["hex_status"], 16) if "hex_status" in values else integer(values.get("status"))
+    if signature.status and status is not None:
+        ending = signature.status(status)
+        signal_role, number = SignalRole.DIED, ending.signal_number
+    word = signature.signal or values.get("signal") or values.get("description") or values.get("word")
+    signal = identify(word, number, platform)
+    # A signature may stand for a signal that the text does not pin down, but only if it says what it means.
+    if signal is None and (word or number is not None or not signature.meaning or ending):
+        signal_role = None
+    _drop_the_unreal(values)
+    if ending:
+        is_failure = bool(ending.exit_code and not ending.is_routine)
+        return signal_role, signal, ending.exit_code, is_failure, ending.explanation
+    return signal_role, signal, None, False, " ".join(fault_details(signal.name if signal else None, values)) or None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -262,10 +296,10 @@ class StackSignature(Signature):
 
 # A flattened paste is one line of any length.
 _LINE_REACH = 200
+_MOST_DIGITS = 18
 
 
-def _whole_lines(found: re.Match[str]) -> str:
-    text, start, end = found.string, found.start(), found.end()
+def _whole_lines(text: str, start: int, end: int) -> str:
     before = text[max(start - _LINE_REACH, 0) : start].rpartition("\n")[2]
     after = text[end : end + _LINE_REACH].partition("\n")[0]
     # Half a name, or a secret without the word before it, would no longer be known as one.
@@ -273,8 +307,10 @@ def _whole_lines(found: re.Match[str]) -> str:
         before = "…" + before.split(" ", 2)[-1]
     if len(after) == _LINE_REACH:
         after = after.rpartition(" ")[0] + "…"
-    return before + found[0] + after
+    return before + text[start:end] + after
 
 
 def integer(text: str | None) -> int | None:
-    return int(text) if text and re.fullmatch(r"-?\d{1,18}", text) else None
+    if not text:
+        return None
+    return int(text) if (digits := text.removeprefix("-")).isdecimal() and len(digits) <= _MOST_DIGITS else None

@@ -1,7 +1,7 @@
 """Runs the signatures over a text, as opening a bundle does."""
 
-from tracelens.diagnosis.observations import observe_row
-from tracelens.diagnosis.stack_observations import observe_stack
+from tracelens.diagnosis.observing import observe_row
+from tracelens.diagnosis.stack_observations import observe_stacks
 from tracelens.index.stream import Row
 from tracelens.investigation import Investigation
 
@@ -12,7 +12,7 @@ def read(path):
     corpus = investigation.corpus
     rows = [Row(stream, number) for stream in corpus.streams for number in range(len(stream))]
     observations = [seen for row in rows for seen in observe_row(corpus, row)]
-    observations += (observe_stack(corpus, stack) for stack in investigation.stacks())
+    observations += observe_stacks(corpus, investigation.stacks())
     return observations, investigation.findings()
 
 

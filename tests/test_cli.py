@@ -7,7 +7,7 @@ from helpers import COMMAND
 from tracelens import __version__
 from tracelens.cli.arguments import COMMANDS
 from tracelens.cli.main import main
-from tracelens.diagnosis import observations
+from tracelens.diagnosis import observing
 from tracelens.diagnosis.analysis import Analysis
 
 
@@ -79,10 +79,8 @@ def test_the_commands_do_not_import_textual(samples):
 
 def test_trouble_far_outside_since_and_until_is_not_parsed(listing, monkeypatch):
     log = "".join(f"[2024-01-{day:02}T03:00:00] Time limit exhausted for JobId={day}\n" for day in range(1, 29))
-    parsed, observe = [], observations.observe
-    monkeypatch.setattr(
-        observations, "observe", lambda corpus, row, rules: parsed.append(row.number) or observe(corpus, row, rules)
-    )
+    parsed, match = [], observing.matches_in_row
+    monkeypatch.setattr(observing, "matches_in_row", lambda *given: parsed.append(given[2]) or match(*given))
     monkeypatch.setattr(Analysis, "skews", [])
     (finding,) = listing("findings", {"slurmctld.log": log}, "--since", "2024-01-09", "--until", "2024-01-09")
     assert (finding["job"], parsed) == ("9", [8])

@@ -7,7 +7,7 @@ import pytest
 from helpers import pick
 from logs import condor, slurm, syslog
 
-from tracelens.diagnosis.observations import observe_row
+from tracelens.diagnosis.observing import observe_row
 from tracelens.index.stream import Row
 from tracelens.investigation import Investigation
 from tracelens.parsers.systems import htcondor

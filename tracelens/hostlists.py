@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from fnmatch import fnmatch
+from functools import lru_cache
 from typing import Any
 
 from tracelens.errors import TracelensError
@@ -19,6 +20,7 @@ def _node_set(text: str | None = None) -> Any:
     return NodeSet(text, resolver=RESOLVER_NOGROUP)
 
 
+@lru_cache(maxsize=1 << 16)
 def short_host(host: str) -> str:
     """Without the domain, since one log may write it and another not."""
     return host if re.fullmatch(r"[\d.]+", host) else host.partition(".")[0]
@@ -30,7 +32,7 @@ def is_same_host(one: str | None, other: str | None) -> bool:
 
 def expand_hosts(text: str) -> list[str]:
     """Raises ValueError for a list that is malformed or absurdly long."""
-    if not re.search(r"[\[\],]", text):
+    if "[" not in text and "]" not in text and "," not in text:
         return [text]
     from ClusterShell.NodeSet import NodeSetException
     from ClusterShell.RangeSet import RangeSetException

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import cache
 
 from tracelens.parsers.failures import types
 from tracelens.parsers.failures.vocabulary import Blame, Confidence, Role, Verdict
@@ -22,21 +23,22 @@ def by_fatal_signal(match: Match) -> Verdict | None:
     """For a line that a process, or the one who watched it, prints only when a signal ends it."""
     if match.signal is None or match.signal.name in match.signature.routine_signals:
         return None
-    verdict = _of_signal(match.signal.name, match.sender)
+    verdict = _of_signal(match.signal.name, bool(match.sender))
     if match.exit_code:
         # A program may exit with 139 for reasons of its own.
         return replace(verdict, role=Role.WAY_OUT, confidence=Confidence.LIKELY, says=_FROM_EXIT_CODE)
     return verdict
 
 
-def _of_signal(name: str | None, sender: int | None) -> Verdict:
+@cache
+def _of_signal(name: str | None, has_sender: bool) -> Verdict:
     if name in _LIMIT_SIGNALS:
         return Verdict(failure=types.LIMIT_EXCEEDED, says=_LIMIT_SIGNALS[name] + " ({signal})")
     if name not in FAULTS:
         return Verdict(failure=types.KILL_SIGNAL, role=Role.WAY_OUT)
     if name == "SIGABRT":
         return Verdict(failure=types.CRASH, role=Role.WAY_OUT, says="aborted (SIGABRT)")
-    if sender:
+    if has_sender:
         return Verdict(failure=types.CRASH, says="died of {signal}, sent to it by pid {sender}", blame=Blame.SYSTEM)
     if name == "SIGILL":
         return Verdict(failure=types.CRASH, advice=OTHER_CPU)
@@ -59,8 +61,13 @@ def by_signal(match: Match) -> Verdict | None:
 def by_job_ending(match: Match) -> Verdict | None:
     """For the status of a job or of one of its tasks."""
     if match.signal is None and match.is_failure:
-        return Verdict(failure=types.JOB_FAILED, role=Role.WAY_OUT, says=_OF_A_SHELL.get(match.exit_code or 0))
+        return _job_failed(_OF_A_SHELL.get(match.exit_code or 0))
     return by_signal(match)
+
+
+@cache
+def _job_failed(says: str | None) -> Verdict:
+    return Verdict(failure=types.JOB_FAILED, role=Role.WAY_OUT, says=says)
 
 
 def by_daemon_ending(match: Match) -> Verdict | None:

@@ -57,6 +57,10 @@ class Shape:
                 return index
         return None
 
+    @cached_property
+    def function(self) -> str | None:
+        return self.trace.running or (None if self.top is None else self.trace.frames[self.top].function)
+
     def first(self, pattern: re.Pattern[str], among: range | None = None) -> int | None:
         frames = self.trace.frames
         for index in range(len(frames)) if among is None else among:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from operator import attrgetter
 
 import numpy as np
 
@@ -16,11 +17,13 @@ from tracelens.diagnosis.history.tables import Tables
 from tracelens.diagnosis.incidents import Incident
 from tracelens.diagnosis.jobs import job_rows
 from tracelens.diagnosis.nearby import NearbyLines
-from tracelens.diagnosis.observations import Observation, observe_hits, observe_row
+from tracelens.diagnosis.observations import Observation
+from tracelens.diagnosis.observing import observe_hits, observe_row
 from tracelens.diagnosis.signals import SignalMention, mention_in, mentions_in_arguments
 from tracelens.diagnosis.skew import Skew, corrections, find_skews
-from tracelens.diagnosis.stack_observations import observe_stack
-from tracelens.diagnosis.stacks import Stack, find_stacks
+from tracelens.diagnosis.stack_observations import observe_stacks
+from tracelens.diagnosis.stack_repeats import StackFinder
+from tracelens.diagnosis.stacks import Stack
 from tracelens.index.arrays import Integers, Mask, distinct
 from tracelens.index.stream import Row, Stream
 from tracelens.parsers.signatures import Scan, Signature, Use
@@ -89,13 +92,14 @@ class Analysis:
     def stacks(self) -> list[Stack]:
         """In file order."""
         stacks: list[Stack] = []
+        finder = StackFinder(self.corpus, self._symbolizer)
         for done, loaded in enumerate(self.corpus.files):
             self.report(Progress("Reading stacks", done, len(self.corpus.files)))
-            hits = ((stream, self._near_window(stream, [stream.trace_rows])[0]) for stream in loaded.streams)
-            found = (
-                stack for stream, rows in hits for stack in find_stacks(self.corpus, stream, rows, self._symbolizer)
-            )
-            stacks += sorted(found, key=lambda stack: stack.line)
+            found: list[Stack] = []
+            for stream in loaded.streams:
+                if len(stream.trace_rows):
+                    found += finder.stacks(stream, self._near_window(stream, [stream.trace_rows])[0])
+            stacks += sorted(found, key=attrgetter("line"))
         return stacks
 
     @cached_property
@@ -159,7 +163,7 @@ class Analysis:
 
     @cached_property
     def _diagnosis(self) -> Diagnosis:
-        observations = [*self.trouble, *(observe_stack(self.corpus, stack) for stack in self.stacks)]
+        observations = [*self.trouble, *observe_stacks(self.corpus, self.stacks)]
         self.report(Progress("Looking for causes"))
         return Diagnosis(self.corpus, self.nearby_lines, observations)
 

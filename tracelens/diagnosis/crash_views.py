@@ -35,7 +35,11 @@ def _stacks_of_deaths(incident: Incident) -> list[Stack]:
     return [
         stack
         for stack in dict.fromkeys(stacks)
-        if not (stack.trace.bystander or stack.trace.occasion is Occasion.REMARK or stack.shape.is_of_a_live_process)
+        if not (
+            stack.model.trace.bystander
+            or stack.model.trace.occasion is Occasion.REMARK
+            or stack.model.is_of_a_live_process
+        )
     ]
 
 
@@ -51,7 +55,7 @@ def _worth(stack: Stack) -> tuple[object, ...]:
 
 
 def _source(stack: Stack) -> tuple[str, str]:
-    return stack.file, stack.trace.dialect
+    return stack.file, stack.model.trace.dialect
 
 
 def _sure_pairs(stacks: Sequence[Stack]) -> Iterator[tuple[Stack, Stack]]:
@@ -72,7 +76,7 @@ def _agree(one: Stack, other: Stack) -> bool:
     """One tool prints a crash once in a file. Its other stacks there are other threads or ranks."""
 
     def facts(stack: Stack) -> tuple[object, ...]:
-        return stack.pid, stack.host and short_host(stack.host), stack.trace.rank
+        return stack.pid, stack.host and short_host(stack.host), stack.rank
 
     pairs = zip(facts(one), facts(other), strict=True)
     return _source(one) != _source(other) and all(a is None or b is None or a == b for a, b in pairs)
@@ -87,7 +91,7 @@ def _may_be_one_crash(one: Stack, other: Stack) -> bool:
         return is_one_process or one.file == other.file
     is_one_place = _passes_through(one, other.function) or _passes_through(other, one.function)
     # Ranks with a file each print alike stacks in one dialect.
-    return is_one_place and (is_one_process or one.trace.dialect != other.trace.dialect)
+    return is_one_place and (is_one_process or one.model.trace.dialect != other.model.trace.dialect)
 
 
 def _passes_through(stack: Stack, function: str) -> bool:

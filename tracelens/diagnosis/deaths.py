@@ -12,7 +12,7 @@ from tracelens.parsers.stacks.traces import Occasion
 
 def death_rows(incidents: Iterable[Incident], stacks: Iterable[Stack]) -> frozenset[Row]:
     """With causes, fatal signals and the stacks of crashes. A kill that only cleaned up is in no incident."""
-    rows = {row for stack in stacks if stack.trace.occasion is Occasion.DEATH for row in stack.rows}
+    rows = {row for stack in stacks if stack.model.trace.occasion is Occasion.DEATH for row in stack.rows}
     rows.update(row for incident in incidents for seen in _of_a_death(incident) for row in _rows_of(seen))
     return frozenset(rows)
 

@@ -26,10 +26,10 @@ def first_known(values: Iterable[_T | None]) -> _T | None:
 
 
 def stack_worth(stack: Stack) -> tuple[bool, ...]:
-    trace = stack.trace
-    is_main = any(frame.function in ("main", "MAIN__") for frame in stack.frames)
-    has_files = stack.top is not None and stack.frames[stack.top].file is not None
-    is_death = trace.occasion in (Occasion.DEATH, Occasion.EXCEPTION) or stack.shape.shows_death
+    trace = stack.model.trace
+    is_main = any(frame.function in ("main", "MAIN__") for frame in trace.frames)
+    has_files = stack.top is not None and trace.frames[stack.top].file is not None
+    is_death = trace.occasion in (Occasion.DEATH, Occasion.EXCEPTION) or stack.model.shows_death
     return (
         not trace.bystander,
         trace.occasion is not Occasion.REMARK,
@@ -90,7 +90,7 @@ class Incident:
             # Of ranks that failed alike, another may have printed one.
             stacks = [seen.stack for seen in self.root.observations if seen.stack and not seen.is_second_hand]
         if self.type.is_fatal:
-            stacks = [stack for stack in stacks if not stack.shape.is_of_a_live_process]
+            stacks = [stack for stack in stacks if not stack.model.is_of_a_live_process]
         return max(sorted(stacks, key=lambda stack: stack.line)[:_MOST_STACKS_COMPARED], key=stack_worth, default=None)
 
     def place_at(self, culprit: Culprit) -> None:

@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
-from tracelens.diagnosis.observations import Observation, is_a_controllers, observe
+from tracelens.diagnosis.observations import Observation, is_a_controllers
+from tracelens.diagnosis.observing import observe
 from tracelens.index.stream import Row, Stream
 from tracelens.parsers.job_spellings import spellings_of
 from tracelens.parsers.signatures import Scan, Signature

@@ -9,7 +9,8 @@ from itertools import islice, takewhile
 import numpy as np
 
 from tracelens.diagnosis.nearby import NearbyLines
-from tracelens.diagnosis.observations import Observation, observe_row
+from tracelens.diagnosis.observations import Observation
+from tracelens.diagnosis.observing import observe_row
 from tracelens.diagnosis.stacks import Stack
 from tracelens.hostlists import is_same_host
 from tracelens.index.arrays import Mask

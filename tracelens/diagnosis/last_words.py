@@ -248,9 +248,11 @@ class LastWords:
         is_text = passage.daemon is None
         host = None if job else stream.writer(row.number)[0]
         rank = rank_in_label(stream.text(row.number)) if is_text else None
+        text = "\n".join(line.text for line in quoted)
         match = Match(
             quoting.LAST_WORDS,
-            lines="\n".join(line.text for line in quoted),
+            text=text,
+            end=len(text),
             exit_code=root.lead.match.exit_code if root and not root.lead.signal else None,
             values={"reason": quotation.text},
         )

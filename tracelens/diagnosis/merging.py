@@ -100,8 +100,8 @@ class _Merger:
             group.signals.add(seen.signal)
         if reason := reason_without_numbers(seen):
             group.reasons.add(reason)
-        if self._family.needs_stack and seen.stack and seen.stack.function and seen.stack.shape.is_from_a_debugger:
-            group.places.add((seen.stack.trace.dialect, seen.stack.function))
+        if self._family.needs_stack and seen.stack and seen.stack.function and seen.stack.model.is_from_a_debugger:
+            group.places.add((seen.stack.model.trace.dialect, seen.stack.function))
         return group
 
     def failures(self) -> list[Failure]:

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from tracelens.diagnosis.observations import Observation, observe_hits
+from tracelens.diagnosis.observations import Observation
+from tracelens.diagnosis.observing import observe_hits
 from tracelens.hostlists import short_host
 from tracelens.index.stream import Stream
 from tracelens.parsers.signatures import Scan

@@ -9,7 +9,8 @@ from itertools import islice
 from tracelens.diagnosis.entities import COMMAND_LENGTH, Entities
 from tracelens.diagnosis.failures import Context, Failure, in_order, verdict_of
 from tracelens.diagnosis.merging import merged_failures
-from tracelens.diagnosis.observations import Observation, observe_row
+from tracelens.diagnosis.observations import Observation
+from tracelens.diagnosis.observing import observe_row
 from tracelens.hostlists import short_host
 from tracelens.index.moments import format_duration
 from tracelens.index.stream import Row

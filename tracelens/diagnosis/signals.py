@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from tracelens.diagnosis.observations import Observation, observe_row
+from tracelens.diagnosis.observations import Observation
+from tracelens.diagnosis.observing import observe_row
 from tracelens.diagnosis.stacks import Stack
 from tracelens.index.moments import Moment
 from tracelens.index.stream import Row
@@ -65,6 +66,8 @@ def mention_in(corpus: Corpus, seen: Observation) -> SignalMention | None:
 
 def mentions_in_arguments(corpus: Corpus, stack: Stack) -> Iterator[SignalMention]:
     """The children whose death a wait callback was handling."""
+    if not any(frame.arguments for frame in stack.model.trace.frames):
+        return
     seen = set()
     for frame, row, line in zip(stack.frames, stack.frame_rows, stack.frame_lines, strict=True):
         child = reaped_child(frame)

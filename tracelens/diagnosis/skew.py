@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from tracelens.diagnosis.observations import Observation, observe_hits
+from tracelens.diagnosis.observations import Observation
+from tracelens.diagnosis.observing import observe_hits
 from tracelens.parsers.signatures import Use
 from tracelens.parsers.stamps import SECOND, Dating
 from tracelens.scan.signatures import SignatureScanner

@@ -60,8 +60,8 @@ def _label(frame: Frame) -> str:
 
 
 def rank_of_stack(stack: Stack) -> int | None:
-    in_name = _RANK_IN_NAME.search(stack.file) if stack.trace.rank is None else None
-    return int(in_name[1]) if in_name else stack.trace.rank
+    in_name = _RANK_IN_NAME.search(stack.file) if stack.rank is None else None
+    return int(in_name[1]) if in_name else stack.rank
 
 
 def merged_stacks(stacks: Sequence[Stack]) -> Iterator[Branch]:

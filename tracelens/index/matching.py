@@ -1,6 +1,6 @@
 """Runs a signature's pattern on a row, and on the rows below it where its wording may be wrapped."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from tracelens.parsers.labels import without_rank_label
@@ -19,16 +19,19 @@ _LONGEST_RUN = 60
 
 def matches_in_row(
     stream: "Stream", signature: Signature, row: int, platform: Platform | None = None
-) -> Iterator[Match]:
+) -> Iterable[Match]:
     """Those that start in this row."""
-    if stream.is_record(row):
-        if stream.catalog.applies(signature, stream.origin.format, stream.writer(row)[1]):
-            yield from signature.matches_in(stream.message(row), platform)
-    elif stream.catalog.applies(signature, None, None):
-        yield from _matches_in_text(stream, signature, row, platform)
+    if not stream.is_record(row):
+        return matches_in_text(stream, signature, row, platform)
+    if stream.catalog.applies(signature, stream.origin.format, stream.writer(row)[1]):
+        return signature.matches_in(stream.message(row), platform)
+    return ()
 
 
-def _matches_in_text(stream: "Stream", signature: Signature, row: int, platform: Platform | None) -> Iterator[Match]:
+def matches_in_text(stream: "Stream", signature: Signature, row: int, platform: Platform | None) -> Iterator[Match]:
+    """For an unstamped row."""
+    if not stream.catalog.applies(signature, None, None):
+        return
     first, *below = stream.unstamped_texts(row, _LONGEST_RUN if signature.runs_on else _TEXT_WINDOW)
     text = without_rank_label(first)
     length = len(text)

@@ -85,7 +85,7 @@ class Stream:
         """It was put together from a report or from damaged text."""
         return self.line_numbers is not None and not self.origin.was_reversed
 
-    @property
+    @cached_property
     def job_of_output(self) -> str | None:
         """The job whose output this is."""
         return self.file.job or self.catalog.job_names.of_output(self.file.name)

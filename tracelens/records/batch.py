@@ -9,6 +9,7 @@ import numpy as np
 from tracelens.index.arrays import Integers
 from tracelens.index.columns import UNSTAMPED
 from tracelens.index.stream import Event, Stream
+from tracelens.index.writers import Writer
 from tracelens.parsers.records import Level
 from tracelens.parsers.text import DIGITS_ALIKE, decode, tidy
 from tracelens.records.shapes import PADDED, Plan, plans_of
@@ -89,6 +90,15 @@ class Batch:
     def daemons(self) -> list[str | None]:
         daemon = self.stream.daemon
         return [text[plan.daemon_at] if plan.daemon_at else plan.daemon or daemon for text, plan in self._pairs]
+
+    @cached_property
+    def writers(self) -> list[Writer]:
+        stream, numbers = self.stream, self.stream.index.writer_numbers
+        if numbers is None:
+            return [stream.writer(0)] * len(self)
+        own = numbers[self.rows].tolist()
+        complete = {number: stream.complete_writer(stream.index.writers[number]) for number in set(own)}
+        return list(map(complete.__getitem__, own))
 
     @cached_property
     def steps(self) -> list[str | None]:

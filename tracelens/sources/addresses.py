@@ -32,6 +32,10 @@ class Symbolizer:
         self._binaries = binaries
         self._calls: dict[tuple[Elf, int], list[Inlined]] = {}
 
+    @property
+    def has_binaries(self) -> bool:
+        return bool(self._binaries)
+
     def resolved(self, trace: Trace, program: str | None, signal: str | None) -> Trace:
         if not self._binaries or trace.dialect in ("kernel", "python"):
             return trace

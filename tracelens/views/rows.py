@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from tracelens.diagnosis.observations import jobs_of_row, observe_row
+from tracelens.diagnosis.observing import jobs_of_row, observe_row
 from tracelens.diagnosis.signals import SignalMention, mention_in, mentions_in_arguments
 from tracelens.diagnosis.stacks import Stack
 from tracelens.index.moments import Zone, format_duration, format_offset
@@ -99,7 +99,7 @@ def view_row(corpus: Corpus, row: Row, arrangement: Arrangement, stacks: Sequenc
         notes=(*map(_signal_note, mentions), *statuses),
         assumed=tuple(assumed),
         stacks=tuple(stacks),
-        job=next(iter(jobs_of_row(corpus, row, stream.event(number))), None),
+        job=next(iter(jobs_of_row(corpus, row)), None),
         mention=next(iter(mentions), None),
     )
 

@@ -63,7 +63,7 @@ def _place(incident: Incident, remarks: Sequence[Remark]) -> str:
     if stack.function is None:
         return f" {how}" if how else ""
     place = stack.function
-    if stack.shape.top_is_a_caller:
+    if stack.model.top_is_a_caller:
         place = f"an unnamed function called from {place}"
     return f" {how}, in {place}" if how else f" in {place}"
 

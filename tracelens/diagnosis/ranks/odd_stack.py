@@ -16,7 +16,7 @@ def odd_branch(snapshots: Iterable[Observation]) -> Suspicion | None:
     """By the frames of each process's main thread, without those of the libraries that it waits in."""
     by_process: dict[object, tuple[Stack, Observation]] = {}
     for seen in snapshots:
-        if (stack := seen.stack) and stack.function and not stack.trace.bystander:
+        if (stack := seen.stack) and stack.function and not stack.model.trace.bystander:
             process = stack.host, stack.pid or stack.file, rank_of_stack(stack)
             if process not in by_process or any(frame.function in ("main", "<module>") for frame in stack.frames):
                 by_process[process] = stack, seen

@@ -7,7 +7,8 @@ from functools import cached_property
 from tracelens.diagnosis.entities import Entities
 from tracelens.diagnosis.failures import Failure, verdict_of
 from tracelens.diagnosis.incidents import Incident, first_known
-from tracelens.diagnosis.observations import Observation, observe_hits
+from tracelens.diagnosis.observations import Observation
+from tracelens.diagnosis.observing import observe_hits
 from tracelens.diagnosis.ranks.awaited import awaited_rank
 from tracelens.diagnosis.ranks.culprit import Culprit, Suspicion
 from tracelens.diagnosis.ranks.first_failure import first_rank
