@@ -5,11 +5,19 @@ from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
 from tracelens.diagnosis.entities import Entities, Subject
-from tracelens.diagnosis.failures import DOUBT_ORDER, ROLE_ORDER, Failure, FailuresByType, in_order, with_effects
+from tracelens.diagnosis.failures import (
+    DOUBT_ORDER,
+    ROLE_ORDER,
+    Failure,
+    FailuresByType,
+    in_order,
+    is_of_type,
+    with_effects,
+)
 from tracelens.diagnosis.incidents import first_known
 from tracelens.diagnosis.job_spans import JobSpans
 from tracelens.diagnosis.relations import Neighbours, Relations, distance
-from tracelens.parsers.failures.rules import CauseRule, Link, Relation
+from tracelens.parsers.failures.rules import CauseRule, Relation
 from tracelens.parsers.failures.vocabulary import Confidence, Entity, Role
 
 # What may have been no failure at all explains nothing that stands farther below it than this.
@@ -26,8 +34,8 @@ def link_causes(failures: Sequence[Failure], entities: Entities) -> None:
         effects = [failure for failure in by_type.among(rule.effect) if failure.cause is None]
         if not effects or not (causes := by_type.among(rule.cause)):
             continue
-        neighbours = Neighbours(causes, lambda failure: failure.subject, rule.relation)
-        for effect in effects:
+        neighbours = Neighbours(causes, [cause.subject for cause in causes], rule.relation)
+        for effect in neighbours.may_fit(effects):
             subject = _with_its_nodes(effect, entities) if rule.relation is Relation.ON_NODE else effect.subject
             fitting = [cause for cause in neighbours.of(subject) if _fits(relations, rule, cause, effect, subject)]
             if rule.relation is Relation.ON_NODE:
@@ -44,7 +52,7 @@ def link_causes(failures: Sequence[Failure], entities: Entities) -> None:
 
 def _with_its_nodes(failure: Failure, entities: Entities) -> Subject:
     """An exception has no time and no host, but the lines that tell how its job then ended have."""
-    subject, followed = failure.subject, list(with_effects(failure, tuple(Link)))
+    subject, followed = failure.subject, with_effects(failure)
     start = first_known(each.subject.first for each in followed)
     hosts = entities.nodes_of(failure.observations, start).union(subject.hosts)
     if subject.jobs:
@@ -54,10 +62,13 @@ def _with_its_nodes(failure: Failure, entities: Entities) -> Subject:
 
 def faults_on_their_nodes(roots: Sequence[Failure], entities: Entities) -> dict[Failure, Failure]:
     """For each failure of a job, a fault that one of its nodes had while it ran, too long before to be its cause."""
-    rule, by_type = entities.corpus.catalog.suspicion_rule, FailuresByType(roots)
+    rule = entities.corpus.catalog.suspicion_rule
+    if not any(is_of_type(failure_type, rule.cause) for failure_type in {root.type for root in roots}):
+        return {}
+    by_type = FailuresByType(roots)
     if not (faults := by_type.among(rule.cause)):
         return {}
-    neighbours = Neighbours(faults, lambda failure: failure.subject, rule.relation)
+    neighbours = Neighbours(faults, [fault.subject for fault in faults], rule.relation)
     relations, suspects = Relations(entities.corpus.last_lines), {}
     for failure in by_type.among(rule.effect):
         if (start := entities.start_of(failure.observations)) is not None:
@@ -74,7 +85,11 @@ def _fits(relations: Relations, rule: CauseRule, cause: Failure, effect: Failure
         if effect.role is Role.REASON:
             return False
         window = replace(window, lines_below=min(window.lines_below, _LINES_BELOW_A_POSSIBILITY))
-    return relations.hold(rule.relation, window, cause.subject, subject) and not _follows_from(cause, effect)
+    return (
+        cause is not effect
+        and relations.hold(rule.relation, window, cause.subject, subject)
+        and not _follows_from(cause, effect)
+    )
 
 
 def _follows_from(failure: Failure | None, origin: Failure) -> bool:
@@ -93,7 +108,7 @@ def _best(causes: list[Failure], effect: Failure) -> Failure:
             DOUBT_ORDER[cause.confidence],
         )
 
-    return min(causes, key=rank)
+    return min(causes, key=rank) if len(causes) > 1 else causes[0]
 
 
 def unlinked_suspects(roots: Sequence[Failure], rules: Sequence[CauseRule]) -> dict[Failure, Failure]:
@@ -103,7 +118,7 @@ def unlinked_suspects(roots: Sequence[Failure], rules: Sequence[CauseRule]) -> d
         for key in root.subject.jobs or root.subject.text_files:
             by_run[key].append(root)
     suspects = {}
-    for failures in by_run.values():
+    for failures in (failures for failures in by_run.values() if len(failures) > 1):
         failures.sort(key=lambda failure: in_order(failure.observations[0]))
         for index, later in enumerate(failures):
             for earlier in failures[max(index - _EARLIER_ONES_TRIED, 0) : index]:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from tracelens.diagnosis.entities import Entities, Subject
-from tracelens.diagnosis.failures import Context, Failure, FailuresByType, verdict_of
+from tracelens.diagnosis.failures import Context, Failure, FailuresByType, is_of_type, type_of, verdict_of
 from tracelens.diagnosis.observations import Observation
 from tracelens.diagnosis.relations import Neighbours, Relations, distance
 from tracelens.parsers.failures.rules import ContextRule, Outcome
@@ -43,8 +43,10 @@ class ContextRules:
         for rule in self._rules:
             if rule.outcome is not Outcome.WITHDRAWS or not (answers := self._found_for(rule)):
                 continue
-            asked = [seen for seen in observations if Failure.of([seen], Subject()).is_among(rule.about)]
-            neighbours = Neighbours(asked, self._subject, rule.relation)
+            types = {each for each in set(map(type_of, observations)) if is_of_type(each, rule.about)}
+            of_type = (seen for seen in observations if type_of(seen) in types)
+            asked = [seen for seen in of_type if Failure.of([seen], Subject()).is_among(rule.about)]
+            neighbours = Neighbours(asked, list(map(self._subject, asked)), rule.relation)
             for answer in answers:
                 own = self._subject(answer)
                 fitting = [seen for seen in neighbours.of(own) if self._holds(rule, self._subject(seen), answer)]
@@ -59,7 +61,7 @@ class ContextRules:
         for rule in sorted(self._rules, key=lambda rule: rule.outcome is Outcome.UNDOES):
             for failure, lines in self._to_their_own_process(list(self._ties(rule, by_type))):
                 if rule.outcome is not Outcome.UNDOES:
-                    failure.context += (Context(seen, rule) for seen in lines)
+                    failure.context += [Context(seen, rule) for seen in lines]
                 elif not (rule.unless_confirmed and failure.is_confirmed):
                     undone.add(failure)
         return [failure for failure in failures if failure not in undone]
@@ -67,15 +69,16 @@ class ContextRules:
     def _ties(self, rule: ContextRule, failures: FailuresByType) -> Iterator[_Tie]:
         found = self._found_for(rule)
         to_look_up = [each for each in self._of_job_records if each.circumstance in rule.circumstances]
-        if rule.outcome is Outcome.WITHDRAWS or not (found or to_look_up):
+        if rule.outcome is Outcome.WITHDRAWS or not (found or to_look_up) or not (about := failures.among(rule.about)):
             return
-        neighbours = Neighbours(found, self._subject, rule.relation)
-        for failure in failures.among(rule.about):
+        neighbours = Neighbours(found, list(map(self._subject, found)), rule.relation)
+        to_look_up = self._entities.job_records.present(to_look_up)
+        for failure in about if to_look_up else neighbours.may_fit(about) if found else ():
             candidates = neighbours.of(failure.subject) if found else []
             if to_look_up:
                 jobs = dict.fromkeys(job for seen in failure.observations for job in seen.jobs)
                 candidates += (record for job in jobs for record in self._entities.job_records.about(job, to_look_up))
-            if lines := self._fitting(rule, failure, candidates):
+            if candidates and (lines := self._fitting(rule, failure, candidates)):
                 yield failure, lines
 
     def _to_their_own_process(self, ties: list[_Tie]) -> Iterator[_Tie]:
@@ -94,7 +97,9 @@ class ContextRules:
             and seen.verdict.circumstance in rule.circumstances
             and self._holds(rule, failure.subject, seen)
         ]
-        return sorted(lines, key=lambda seen: distance(failure.subject, self._subject(seen)))
+        if len(lines) > 1:
+            lines.sort(key=lambda seen: distance(failure.subject, self._subject(seen)))
+        return lines
 
     def among_nearby(self, failure: Failure, nearby: Sequence[Observation]) -> list[Context]:
         """For the routine lines that are read only around a finding. They can no longer undo it."""

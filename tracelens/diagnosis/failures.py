@@ -2,8 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Container, Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
 
 from tracelens.diagnosis.entities import Subject
 from tracelens.diagnosis.observations import Observation
@@ -12,6 +14,7 @@ from tracelens.parsers.failures.vocabulary import Confidence, Entity, FailureTyp
 
 ROLE_ORDER = {role: number for number, role in enumerate(Role)}
 DOUBT_ORDER = {confidence: number for number, confidence in enumerate(Confidence)}
+ALL_LINKS = tuple(Link)
 _NUMBER = re.compile(r"0x[0-9a-fA-F]+|\d+")
 
 
@@ -32,7 +35,12 @@ def type_of(seen: Observation) -> FailureType:
 
 def reason_without_numbers(seen: Observation) -> str | None:
     reason = seen.match.values.get("reason")
-    return _NUMBER.sub("0", " ".join(reason.split())).rstrip(".") if reason else None
+    return _without_numbers(reason) if reason else None
+
+
+@lru_cache(maxsize=1024)
+def _without_numbers(reason: str) -> str:
+    return _NUMBER.sub("0", " ".join(reason.split())).rstrip(".")
 
 
 def service_of(seen: Observation) -> str | None:
@@ -41,12 +49,14 @@ def service_of(seen: Observation) -> str | None:
 
 
 def in_order(seen: Observation) -> tuple[bool, int, str, int]:
-    return seen.instant is None, seen.instant or 0, seen.file, seen.line
+    return seen.instant is None, seen.instant or 0, seen.row.stream.file.name, seen.line
 
 
 def _directness(seen: Observation) -> tuple[object, ...]:
     """Sorts first the line that says best what happened."""
-    verdict, failure_type = verdict_of(seen), type_of(seen)
+    verdict = verdict_of(seen)
+    failure_type = verdict.failure
+    assert failure_type
     return (
         ROLE_ORDER[verdict.role],
         seen.is_second_hand,
@@ -54,13 +64,19 @@ def _directness(seen: Observation) -> tuple[object, ...]:
         seen.stack is not None and "reason" not in seen.match.values,
         failure_type.entity is Entity.PROCESS and seen.pid is None and failure_type.host_reach > 0,
         failure_type.variety_of is None,
-        seen.row.stream.catalog.declared_order.get(seen.signature, 0),
-        in_order(seen),
+        seen.row.stream.catalog.declared_order.get(seen.match.signature, 0),
     )
 
 
-@dataclass(frozen=True, slots=True)
-class Context:
+def _most_direct(observations: list[Observation]) -> Observation:
+    ranks = list(map(_directness, observations))
+    best = min(ranks)
+    if ranks.count(best) == 1:
+        return observations[ranks.index(best)]
+    return min((seen for seen, rank in zip(observations, ranks, strict=True) if rank == best), key=in_order)
+
+
+class Context(NamedTuple):
     """A line that a context rule ties to a failure."""
 
     seen: Observation
@@ -70,30 +86,23 @@ class Context:
 @dataclass(eq=False, slots=True)
 class Failure:
     lead: Observation  # the line that gives its type, role and words
+    type: FailureType
+    role: Role
+    confidence: Confidence  # by its own lines alone
     observations: list[Observation]
     subject: Subject
-    context: list[Context] = field(default_factory=list)
+    context: list[Context]
+    effects: list["Failure"]
     cause: "Failure | None" = None
     rule: CauseRule | None = None  # that gave it its cause
-    effects: list["Failure"] = field(default_factory=list)
 
     @classmethod
     def of(cls, observations: list[Observation], subject: Subject) -> "Failure":
-        lead = observations[0] if len(observations) == 1 else min(observations, key=_directness)
-        return cls(lead, observations, subject)
-
-    @property
-    def type(self) -> FailureType:
-        return type_of(self.lead)
-
-    @property
-    def role(self) -> Role:
-        return verdict_of(self.lead).role
-
-    @property
-    def confidence(self) -> Confidence:
-        """By its own lines alone."""
-        return verdict_of(self.lead).confidence
+        lead = observations[0] if len(observations) == 1 else _most_direct(observations)
+        verdict = lead.verdict
+        assert verdict
+        assert verdict.failure
+        return cls(lead, verdict.failure, verdict.role, verdict.confidence, observations, subject, [], [])
 
     @property
     def ranks(self) -> frozenset[int]:
@@ -110,31 +119,10 @@ class Failure:
         return any(map(catalog.system_of_daemon, programs))
 
     def is_among(self, wanted: Failures) -> bool:
-        return _type_is_among(self.type, wanted) and self.fits_besides_type(wanted)
-
-    def fits_besides_type(self, wanted: Failures) -> bool:
-        if wanted.roles and self.role not in wanted.roles:
-            return False
-        if wanted.at_most is not Confidence.CERTAIN and DOUBT_ORDER[self.confidence] < DOUBT_ORDER[wanted.at_most]:
-            return False
-        lines = self.observations
-        if wanted.signatures and not any(seen.signature.id in wanted.signatures for seen in lines):
-            return False
-        if wanted.signals and not any(seen.signal in wanted.signals for seen in lines):
-            return False
-        if wanted.programs and not any(re.fullmatch(wanted.programs, seen.program or "") for seen in lines):
-            return False
-        if wanted.may_be_cleanup and not all(seen.signature.may_be_cleanup for seen in lines):
-            return False
-        ranks = len(self.subject.ranks)
-        if ranks < wanted.least_ranks or (wanted.most_ranks is not None and ranks > wanted.most_ranks):
-            return False
-        if wanted.of_no_job and self.subject.jobs:
-            return False
-        return self.is_a_daemons if wanted.of_daemon else True
+        return _is_of_sort(self, wanted) and bool(_with_fitting_lines([self], wanted))
 
 
-def _type_is_among(failure_type: FailureType, wanted: Failures) -> bool:
+def is_of_type(failure_type: FailureType, wanted: Failures) -> bool:
     if wanted.types and failure_type not in wanted.types and failure_type.family not in wanted.types:
         return False
     if wanted.kinds and failure_type.kind not in wanted.kinds:
@@ -144,6 +132,40 @@ def _type_is_among(failure_type: FailureType, wanted: Failures) -> bool:
     return failure_type not in wanted.excluding
 
 
+def _is_of_sort(failure: Failure, wanted: Failures) -> bool:
+    """By its type, role and confidence."""
+    if wanted.roles and failure.role not in wanted.roles:
+        return False
+    return DOUBT_ORDER[failure.confidence] >= DOUBT_ORDER[wanted.at_most] and is_of_type(failure.type, wanted)
+
+
+def _with_fitting_lines(failures: list[Failure], wanted: Failures) -> list[Failure]:
+    if ids := wanted.signatures:
+        failures = _with_a_line(failures, lambda seen: seen.match.signature.id in ids)
+    if signals := wanted.signals:
+        failures = _with_a_line(failures, lambda seen: seen.signal in signals)
+    if programs := wanted.programs:
+        failures = _with_a_line(failures, lambda seen: _is_named(programs, seen.program))
+    if wanted.may_be_cleanup:
+        failures = [each for each in failures if all(seen.signature.may_be_cleanup for seen in each.observations)]
+    if wanted.least_ranks:
+        failures = [each for each in failures if len(each.subject.ranks) >= wanted.least_ranks]
+    if wanted.most_ranks is not None:
+        failures = [each for each in failures if len(each.subject.ranks) <= wanted.most_ranks]
+    if wanted.of_no_job:
+        failures = [each for each in failures if not each.subject.jobs]
+    return [each for each in failures if each.subject.programs and each.is_a_daemons] if wanted.of_daemon else failures
+
+
+def _with_a_line(failures: list[Failure], fits: Callable[[Observation], bool]) -> list[Failure]:
+    return list({failure: None for failure in failures for seen in failure.observations if fits(seen)})
+
+
+@lru_cache(maxsize=1024)
+def _is_named(pattern: str, program: str | None) -> bool:
+    return re.fullmatch(pattern, program or "") is not None
+
+
 class FailuresByType:
     """Most rules are about a few types, and need not look at the others' failures."""
 
@@ -151,25 +173,38 @@ class FailuresByType:
         self._by_type: dict[FailureType, list[Failure]] = defaultdict(list)
         for failure in failures:
             self._by_type[failure.type].append(failure)
+        # One failure of each role and confidence that the type has here.
+        self._sorts = {
+            failure_type: list({(each.role, each.confidence): each for each in own}.values())
+            for failure_type, own in self._by_type.items()
+        }
         self._selected: dict[Failures, list[Failure]] = {}
 
     def may_have(self, wanted: Failures) -> bool:
-        return any(_type_is_among(failure_type, wanted) for failure_type in self._by_type)
+        return any(_is_of_sort(failure, wanted) for sorts in self._sorts.values() for failure in sorts)
 
     def among(self, wanted: Failures) -> list[Failure]:
         if wanted not in self._selected:
-            groups = (group for failure_type, group in self._by_type.items() if _type_is_among(failure_type, wanted))
-            self._selected[wanted] = [
-                failure for group in groups for failure in group if failure.fits_besides_type(wanted)
-            ]
+            selected = []
+            for failure_type, own in self._by_type.items():
+                sorts = self._sorts[failure_type]
+                fitting = {(each.role, each.confidence) for each in sorts if _is_of_sort(each, wanted)}
+                if len(fitting) == len(sorts):
+                    selected += own
+                elif fitting:
+                    selected += [each for each in own if (each.role, each.confidence) in fitting]
+            self._selected[wanted] = _with_fitting_lines(selected, wanted)
         return self._selected[wanted]
 
 
-def with_effects(failure: Failure, links: tuple[Link, ...]) -> Iterator[Failure]:
+def with_effects(failure: Failure, links: Container[Link] = ALL_LINKS) -> list[Failure]:
     """It, and what followed from it through such links, each before its own effects."""
-    waiting = [failure]
+    found, waiting = [], [failure]
     while waiting:
-        failure = waiting.pop()
-        yield failure
-        effects = [effect for effect in failure.effects if effect.rule and effect.rule.link in links]
-        waiting += sorted(effects, key=lambda effect: in_order(effect.observations[0]), reverse=True)
+        found.append(failure := waiting.pop())
+        if failure.effects:
+            effects = [effect for effect in failure.effects if effect.rule and effect.rule.link in links]
+            if len(effects) > 1:
+                effects.sort(key=lambda effect: in_order(effect.observations[0]), reverse=True)
+            waiting += effects
+    return found

@@ -57,7 +57,7 @@ class Incident:
 
     @cached_property
     def failures(self) -> list[Failure]:
-        return list(with_effects(self.root, tuple(Link))) if self.root.effects else [self.root]
+        return with_effects(self.root) if self.root.effects else [self.root]
 
     @cached_property
     def observations(self) -> list[Observation]:

@@ -1,6 +1,7 @@
 """A job's output mostly has no times, but what it tells happened between the job's start and its end."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
+from functools import cached_property
 
 from tracelens.diagnosis.entities import Entities
 from tracelens.diagnosis.failures import Failure
@@ -9,13 +10,17 @@ from tracelens.parsers.failures.vocabulary import Entity
 
 
 class JobSpans:
-    def __init__(self, failures: Iterable[Failure], entities: Entities) -> None:
-        self._entities = entities
-        self._ends: dict[str, int] = {}
-        for failure in failures:
+    def __init__(self, failures: Sequence[Failure], entities: Entities) -> None:
+        self._failures, self._entities = failures, entities
+
+    @cached_property
+    def _ends(self) -> dict[str, int]:
+        ends: dict[str, int] = {}
+        for failure in self._failures:
             if failure.type.entity is Entity.JOB and (last := failure.subject.last) is not None:
                 for job in failure.subject.jobs:
-                    self._ends[job] = max(last, self._ends.get(job, last))
+                    ends[job] = max(last, ends.get(job, last))
+        return ends
 
     def within_reach(self, causes: list[Failure], effect: Failure, window: Window) -> list[Failure]:
         """The causes, less those that came too long before an undated effect's job or after it."""

@@ -9,14 +9,12 @@ from itertools import islice, takewhile
 import numpy as np
 
 from tracelens.diagnosis.nearby import NearbyLines
-from tracelens.diagnosis.observations import Observation
 from tracelens.diagnosis.observing import observe_row
 from tracelens.diagnosis.stacks import Stack
 from tracelens.hostlists import is_same_host
 from tracelens.index.arrays import Mask
 from tracelens.index.stream import Event, Row
 from tracelens.parsers.job_spellings import spellings_of
-from tracelens.parsers.signatures import Use
 from tracelens.parsers.stamps import MINUTE, SECOND
 from tracelens.progress import Progress, Reporter
 from tracelens.scan.search import Search
@@ -124,21 +122,3 @@ def _rows_naming(nearby_lines: NearbyLines, host: str | None, since: dict[int, i
         instant, writer = stream.instant(row) or 0, stream.writer(row)[0]
         if (writer == host or is_same_host(writer, host)) and any(since[pid] - 2 * SECOND <= instant for pid in named):
             yield Row(stream, row)
-
-
-def starts_of_processes(
-    corpus: Corpus, nearby_lines: NearbyLines, host: str, deaths: Sequence[tuple[int, int | None]]
-) -> Iterator[Observation | None]:
-    """For each pid and the instant of its end, the record of the job that had last started it on this host."""
-    search = _naming([pid for pid, _ in deaths])
-    starts = [
-        seen
-        for stream in nearby_lines.streams_of(host)
-        for row in list(search.rows([stream]))[-_MOST_PIDS:]
-        for seen in observe_row(corpus, row, Use.PROCESS_START)
-        if is_same_host(seen.host, host)
-    ]
-    starts.sort(key=lambda seen: seen.instant or 0, reverse=True)
-    for pid, end in deaths:
-        own = (seen for seen in starts if seen.pid == pid and (end is None or (seen.instant or 0) <= end + SECOND))
-        yield next(own, None)

@@ -13,7 +13,7 @@ from tracelens.diagnosis.passages import Passage, Passages
 from tracelens.diagnosis.repeats import Repeat
 from tracelens.parsers.failures import quoting
 from tracelens.parsers.failures.by_words import shown_by
-from tracelens.parsers.failures.rules import ContextRule, Link
+from tracelens.parsers.failures.rules import ContextRule
 from tracelens.parsers.failures.vocabulary import Confidence, Entity, Role, Verdict
 from tracelens.parsers.labels import rank_in_label
 from tracelens.parsers.last_words.choosing import Quotation, goes_on, last_words, shape_of
@@ -85,7 +85,7 @@ class LastWords:
         return list(found.values())
 
     def _passages_of(self, root: Failure) -> Iterator[Passage]:
-        lines = [seen for failure in with_effects(root, tuple(Link)) for seen in failure.observations]
+        lines = [seen for failure in with_effects(root) for seen in failure.observations]
         first_in_file: dict[BundleFile, Observation] = {}
         for seen in sorted(lines, key=_place):
             if seen.is_text:

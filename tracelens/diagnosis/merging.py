@@ -2,11 +2,12 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence, Set
 from dataclasses import dataclass
-from itertools import islice, product
+from itertools import groupby, islice, product
+from operator import attrgetter
 
-from tracelens.diagnosis.entities import COMMAND_LENGTH, Entities, Subject, host_names
+from tracelens.diagnosis.entities import COMMAND_LENGTH, NOTHING, Entities, Subject, grown, host_names
 from tracelens.diagnosis.failures import Failure, in_order, reason_without_numbers, service_of, type_of, verdict_of
 from tracelens.diagnosis.observations import Observation, is_output
 from tracelens.diagnosis.relations import agree, share
@@ -25,18 +26,38 @@ _CANDIDATES = 8
 class _Group:
     observations: list[Observation]
     subject: Subject
-    signals: set[str]
-    reasons: set[str]
-    places: set[tuple[str, str]]  # the dialect and function of each stack from a debugger
-    services: set[str]
+    signals: Set[str]
+    reasons: Set[str]
+    places: Set[tuple[str, str]]  # the dialect and function of each stack from a debugger
+    services: Set[str]
 
     def absorb(self, other: "_Group") -> None:
         self.observations += other.observations
         self.subject.absorb(other.subject)
-        self.signals |= other.signals
-        self.reasons |= other.reasons
-        self.places |= other.places
-        self.services |= other.services
+        self.signals = grown(self.signals, other.signals)
+        self.reasons = grown(self.reasons, other.reasons)
+        self.places = grown(self.places, other.places)
+        self.services = grown(self.services, other.services)
+
+
+class _Groups(dict[Observation, _Group]):
+    """A line has a group once it is compared with another. Of a controller's many failures, most never are."""
+
+    def __init__(self, family: FailureType, entities: Entities) -> None:
+        self._family, self._entities = family, entities
+
+    def __missing__(self, seen: Observation) -> _Group:
+        stack, signal, service, reason = seen.stack, seen.signal, service_of(seen), reason_without_numbers(seen)
+        is_placed = stack and self._family.needs_stack and stack.model.is_from_a_debugger
+        self[seen] = group = _Group(
+            [seen],
+            self._entities.subject_of(seen),
+            {signal} if signal else NOTHING,
+            {reason} if reason else NOTHING,
+            {(stack.model.trace.dialect, stack.function)} if is_placed and stack and stack.function else NOTHING,
+            {service} if service else NOTHING,
+        )
+        return group
 
 
 class _Recoveries:
@@ -72,7 +93,7 @@ def _within(one: Observation, other: Observation, reach: int) -> bool:
     return one.instant is None or other.instant is None or abs(one.instant - other.instant) <= reach
 
 
-def _are_one_reason(one: set[str], other: set[str]) -> bool:
+def _are_one_reason(one: Set[str], other: Set[str]) -> bool:
     """A wrap, or another rank's output, may cut a message short or run on after it."""
     if agree(one, other):
         return True
@@ -90,35 +111,34 @@ class _Merger:
         self._reach = _ONE_FAILURE[family.entity]
         self._recoveries = _Recoveries(family, context if family.ended_by else ())
         self._observations = sorted(observations, key=in_order)
-        self._groups = {seen: self._group_of(seen) for seen in self._observations}
-
-    def _group_of(self, seen: Observation) -> _Group:
-        group = _Group([seen], self._entities.subject_of(seen), set(), set(), set(), set())
-        if service := service_of(seen):
-            group.services.add(service)
-        if seen.signal:
-            group.signals.add(seen.signal)
-        if reason := reason_without_numbers(seen):
-            group.reasons.add(reason)
-        if self._family.needs_stack and seen.stack and seen.stack.function and seen.stack.model.is_from_a_debugger:
-            group.places.add((seen.stack.model.trace.dialect, seen.stack.function))
-        return group
+        self._groups = _Groups(family, entities)
 
     def failures(self) -> list[Failure]:
         """The surest ties are made first, so that the looser ones can be checked against them."""
-        entity = self._family.entity
+        entity, lines, job_key = self._family.entity, self._observations, self._entities.job_key
+        # Lines that all have pids are told apart by those, whatever else they share.
+        may_lack_a_pid = entity is not Entity.PROCESS or not all(seen.pid and not seen.is_second_hand for seen in lines)
         if entity is Entity.PROCESS:
-            self._merge(lambda seen: [seen.pid] if seen.pid else [], self._of_one_pid)
-            self._merge(lambda seen: [seen.program[:COMMAND_LENGTH]] if seen.program else [], self._of_one_program)
+            self._merge([(seen.pid, seen) for seen in lines if seen.pid], self._of_one_pid, self._reach)
+            if may_lack_a_pid:
+                by_program = [(seen.program[:COMMAND_LENGTH], seen) for seen in lines if seen.program]
+                self._merge(by_program, self._of_one_program, _ONE_MOMENT)
         if entity is Entity.NODE:
-            self._merge(self._hosts, self._of_one_node)
-        self._merge(lambda seen: filter(None, [self._entities.job_key(seen)]), self._of_one_job)
-        if self._family.host_reach:
-            self._merge(self._hosts, self._of_one_moment_on_a_host)
-        with_text = {seen.row.stream.file for seen in self._observations if seen.is_text}
-        self._merge(lambda seen: with_text.intersection([seen.row.stream.file]), self._of_one_text, by_line=True)
-        groups = dict.fromkeys(self._groups.values())
-        return [Failure.of(sorted(group.observations, key=in_order), group.subject) for group in groups]
+            self._merge([(host, seen) for seen in lines for host in self._hosts(seen)], self._of_one_node)
+        self._merge([(job_key(seen), seen) for seen in lines if seen.jobs], self._of_one_job, self._reach)
+        if self._family.host_reach and may_lack_a_pid:
+            by_host = [(host, seen) for seen in lines for host in self._hosts(seen)]
+            self._merge(by_host, self._of_one_moment_on_a_host, self._family.host_reach)
+        if with_text := {seen.row.stream.file for seen in lines if seen.is_text}:
+            in_text = [(file, seen) for seen in lines if (file := seen.row.stream.file) in with_text]
+            self._merge(in_text, self._of_one_text, by_line=True)
+        groups, subject_of = self._groups, self._entities.subject_of
+        return [
+            Failure.of(sorted(each.observations, key=in_order), each.subject)
+            if isinstance(each, _Group)
+            else Failure.of([each], subject_of(each))
+            for each in dict.fromkeys(map(groups.get, lines, lines))
+        ]
 
     def _hosts(self, seen: Observation) -> list[Hashable]:
         """A log that names no host is still one host's."""
@@ -128,27 +148,34 @@ class _Merger:
 
     def _merge(
         self,
-        keys: Callable[[Observation], Iterable[Hashable]],
+        keyed: Sequence[tuple[Hashable, Observation]],
         fits: Callable[[Observation, Observation], bool],
+        reach: int | None = None,
         by_line: bool = False,
     ) -> None:
-        """Each line joins the latest one before it that shares a key and fits."""
-        sharing = defaultdict(list)
-        for seen in self._observations:
-            for key in keys(seen):
-                sharing[key].append(seen)
+        """Each line joins the latest one before it that shares a key and fits. None fits from beyond `reach`."""
+        if len(dict(keyed)) == len(keyed):
+            return
+        sharing, groups = defaultdict(list), self._groups
+        for key, seen in keyed:
+            sharing[key].append(seen)
         for lines in sharing.values():
             if by_line:
-                lines.sort(key=lambda seen: seen.line)
-            for index, seen in enumerate(lines):
-                for earlier in reversed(lines[max(index - _CANDIDATES, 0) : index]):
-                    if self._groups[earlier] is not self._groups[seen] and fits(earlier, seen):
-                        self._join(earlier, seen)
+                lines.sort(key=attrgetter("line"))
+            for index in range(1, len(lines)):
+                seen = lines[index]
+                for earlier in lines[index - 1 : index - _CANDIDATES - 1 if index > _CANDIDATES else None : -1]:
+                    if reach is not None and not _within(earlier, seen, reach):
+                        break
+                    if groups[earlier] is not groups[seen] and fits(earlier, seen):
+                        self._join(groups[earlier], groups[seen])
                         break
 
-    def _join(self, one: Observation, other: Observation) -> None:
-        small, large = sorted((self._groups[one], self._groups[other]), key=lambda group: len(group.observations))
-        self._groups.update(dict.fromkeys(small.observations, large))
+    def _join(self, small: _Group, large: _Group) -> None:
+        if len(small.observations) > len(large.observations):
+            small, large = large, small
+        for seen in small.observations:
+            self._groups[seen] = large
         large.absorb(small)
 
     def _subjects(self, one: Observation, other: Observation) -> tuple[Subject, Subject]:
@@ -178,14 +205,13 @@ class _Merger:
 
     def _of_one_pid(self, one: Observation, other: Observation) -> bool:
         first, second = self._subjects(one, other)
-        return agree(first.hosts, second.hosts) and _within(one, other, self._reach)
+        return agree(first.hosts, second.hosts)
 
     def _of_one_program(self, one: Observation, other: Observation) -> bool:
         first, second = self._subjects(one, other)
         if not (agree(first.hosts, second.hosts) and agree(first.pids, second.pids) and agree(first.jobs, second.jobs)):
             return False
-        is_near = _within(one, other, _ONE_MOMENT)
-        return is_near and self._say_the_same(one, other) and self._failed_in_one_place(one, other)
+        return self._say_the_same(one, other) and self._failed_in_one_place(one, other)
 
     def _of_one_node(self, one: Observation, other: Observation) -> bool:
         reach = self._reach
@@ -200,12 +226,12 @@ class _Merger:
             return False
         if self._family.entity is Entity.NODE and not agree(first.hosts, second.hosts):
             return False
-        return _within(one, other, self._reach) and self._say_the_same(one, other)
+        return self._say_the_same(one, other)
 
     def _of_one_moment_on_a_host(self, one: Observation, other: Observation) -> bool:
         first, second = self._subjects(one, other)
         is_one_process = agree(first.pids, second.pids) and agree(first.jobs, second.jobs)
-        return is_one_process and agree(first.steps, second.steps) and _within(one, other, self._family.host_reach)
+        return is_one_process and agree(first.steps, second.steps)
 
     def _of_one_text(self, one: Observation, other: Observation) -> bool:
         """A job's output or a report tells of one run, mostly without saying whose."""
@@ -230,7 +256,7 @@ def _client_and_server(seen: Observation) -> Hashable:
 def _without_passed(observations: Iterable[Observation], context: Sequence[Observation]) -> list[Observation]:
     """A stall that ended was no failure."""
     observations = list(observations)
-    endings = {type_of(seen).passes_with for seen in observations}
+    endings = {type_of(seen).passes_with for seen in observations} if context else set()
     latest = {
         (verdict_of(seen).circumstance, _client_and_server(seen)): seen
         for seen in sorted((seen for seen in context if verdict_of(seen).circumstance in endings), key=in_order)
@@ -246,9 +272,9 @@ def _without_passed(observations: Iterable[Observation], context: Sequence[Obser
 def merged_failures(
     observations: Iterable[Observation], context: Sequence[Observation], entities: Entities
 ) -> list[Failure]:
-    by_family = defaultdict(list)
-    for seen in _without_passed(observations, context):
-        by_family[type_of(seen).family].append(seen)
+    by_family: dict[FailureType, list[Observation]] = defaultdict(list)
+    for failure_type, run in groupby(_without_passed(observations, context), attrgetter("verdict.failure")):
+        by_family[failure_type.family] += run
     return [
         failure for family, own in by_family.items() for failure in _Merger(family, own, context, entities).failures()
     ]

@@ -2,16 +2,22 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Set
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
+from functools import cached_property
+from operator import itemgetter
 from typing import Generic, TypeVar
 
 from tracelens.bundle.files import BundleFile
 from tracelens.diagnosis.entities import Subject
+from tracelens.diagnosis.failures import Failure
 from tracelens.parsers.failures.rules import Relation, Window
 
 _Item = TypeVar("_Item")
 # To either side, for each key. This keeps the cost linear where one job or host has thousands of failures.
 _NEIGHBOURS = 8
+_Keys = Callable[[Subject, Relation], list[Hashable]]
+_FIRST, _SECOND = itemgetter(0), itemgetter(1)
+_OF_ONE_JOB = (Relation.SAME_STEP, Relation.OTHER_RANKS, Relation.SAME_JOB, Relation.LAST_IN_JOB)
 
 
 def agree(one: Set[object], other: Set[object]) -> bool:
@@ -124,52 +130,101 @@ def distance(one: Subject, other: Subject) -> tuple[int, int]:
     return in_time, min(in_lines, default=0)
 
 
-def _keys(subject: Subject, relation: Relation) -> Iterator[Hashable]:
-    if relation is Relation.SAME_CLUSTER:
-        yield relation
-    if relation in (Relation.SAME_HOST, Relation.ON_NODE):
-        yield from (("host", host) for host in subject.hosts or subject.lines)
-    if relation is not Relation.SAME_HOST:
-        yield from (("job", job) for job in subject.jobs)
-        yield from (("pid", pid) for pid in subject.pids)
-    if relation is Relation.SAME_PROCESS:
-        yield from (("program", program) for program in subject.programs)
-        yield from (("program", program, host) for program in subject.programs for host in subject.hosts)
+def _keys(subject: Subject, relation: Relation) -> list[Hashable]:
+    """A pid is its own key, and so is a job."""
+    if relation is Relation.SAME_HOST:
+        return [("host", host) for host in subject.hosts or subject.lines]
+    keys: list[Hashable] = [*subject.jobs, *subject.pids]
+    if relation is Relation.ON_NODE:
+        return [*(("host", host) for host in subject.hosts or subject.lines), *keys]
+    return [relation, *keys] if relation is Relation.SAME_CLUSTER else keys
+
+
+def _program_keys(subject: Subject, _relation: Relation) -> list[Hashable]:
+    return [*subject.programs, *((program, host) for program in subject.programs for host in subject.hosts)]
+
+
+class _Index(Generic[_Item]):
+    """Items by key, in the order of their places. Some have no place."""
+
+    def __init__(self, entries: Iterable[tuple[Hashable, int | None, _Item]]) -> None:
+        self._placed: dict[Hashable, list[tuple[int, _Item]]] = defaultdict(list)
+        self._unplaced: dict[Hashable, list[_Item]] = defaultdict(list)
+        for key, place, item in entries:
+            if place is None:
+                self._unplaced[key].append(item)
+            else:
+                self._placed[key].append((place, item))
+        for own in self._placed.values():
+            if len(own) > 1:
+                own.sort(key=_FIRST)
+
+    def __bool__(self) -> bool:
+        return bool(self._placed or self._unplaced)
+
+    def around(self, keys: Iterable[Hashable], place: int | None) -> list[_Item]:
+        found: list[_Item] = []
+        for key in keys:
+            if own := self._placed.get(key):
+                if len(own) > _NEIGHBOURS:
+                    at = len(own) if place is None else bisect_left(own, place, key=_FIRST)
+                    own = own[max(at - _NEIGHBOURS, 0) : at + _NEIGHBOURS]
+                found += map(_SECOND, own)
+            if key in self._unplaced:
+                found += self._unplaced[key][-_NEIGHBOURS:]
+        return found
 
 
 class Neighbours(Generic[_Item]):
-    """Items by what their subjects have that a relation could rest on."""
+    """Items by what their subjects have that a relation could rest on. Each index is made when it is first needed."""
 
-    def __init__(self, items: Iterable[_Item], subject_of: Callable[[_Item], Subject], relation: Relation) -> None:
-        self._relation = relation
-        self._placed: dict[Hashable, list[tuple[int, _Item]]] = defaultdict(list)
-        self._undated: dict[Hashable, list[_Item]] = defaultdict(list)
-        for item in items:
-            subject = subject_of(item)
-            for key in _keys(subject, relation):
-                if subject.first is None:
-                    self._undated[key].append(item)
-                else:
-                    self._placed[key].append((subject.first, item))
-            for file, (line, _) in subject.lines.items():
-                self._placed["file", file].append((line, item))
-                if file in subject.text_files:
-                    self._placed["text", file].append((line, item))
-        for entries in self._placed.values():
-            entries.sort(key=lambda entry: entry[0])
+    def __init__(self, items: Sequence[_Item], subjects: Sequence[Subject], relation: Relation) -> None:
+        self._relation, self._pairs = relation, list(zip(items, subjects, strict=True))
+
+    def _index(self, pairs: Iterable[tuple[_Item, Subject]], keys: _Keys) -> _Index[_Item]:
+        relation = self._relation
+        return _Index([(key, subject.first, item) for item, subject in pairs for key in keys(subject, relation)])
+
+    @cached_property
+    def _by_key(self) -> _Index[_Item]:
+        return self._index(self._pairs, _keys)
+
+    @cached_property
+    def _by_program(self) -> _Index[_Item]:
+        return self._index(self._pairs, _program_keys)
+
+    @cached_property
+    def _without_pids(self) -> _Index[_Item]:
+        return self._index((pair for pair in self._pairs if not pair[1].pids), _program_keys)
+
+    @cached_property
+    def _by_file(self) -> _Index[_Item]:
+        return _Index([(file, lines[0], item) for item, own in self._pairs for file, lines in own.lines.items()])
+
+    @cached_property
+    def _by_text(self) -> _Index[_Item]:
+        return _Index([(file, own.lines[file][0], item) for item, own in self._pairs for file in own.text_files])
+
+    @cached_property
+    def _jobs(self) -> set[str] | None:
+        """None unless the relation rests on jobs, and every item has one."""
+        if self._relation not in _OF_ONE_JOB or not all(subject.jobs for _, subject in self._pairs):
+            return None
+        return {job for _, subject in self._pairs for job in subject.jobs}
+
+    def may_fit(self, failures: Iterable[Failure]) -> list[Failure]:
+        """Leaves out at once those whose job no item has."""
+        if (jobs := self._jobs) is None:
+            return list(failures)
+        return [each for each in failures if not each.subject.jobs or not jobs.isdisjoint(each.subject.jobs)]
 
     def of(self, subject: Subject) -> list[_Item]:
-        found: list[_Item] = []
-        for key in _keys(subject, self._relation):
-            found += self._around(key, subject.first)
-            found += self._undated.get(key, ())[-_NEIGHBOURS:]
+        found = self._by_key.around(_keys(subject, self._relation), subject.first)
+        if self._relation is Relation.SAME_PROCESS and subject.programs:
+            # Two that have pids are one process only by those.
+            if by_name := self._without_pids if subject.pids else self._by_program:
+                found += by_name.around(_program_keys(subject, self._relation), subject.first)
         for file, (line, _) in subject.lines.items():
-            found += self._around(("file" if file in subject.text_files else "text", file), line)
-        return list(dict.fromkeys(found))
-
-    def _around(self, key: Hashable, place: int | None) -> list[_Item]:
-        entries = self._placed.get(key)
-        if not entries:
-            return []
-        at = len(entries) if place is None else bisect_left(entries, place, key=lambda entry: entry[0])
-        return [item for _, item in entries[max(at - _NEIGHBOURS, 0) : at + _NEIGHBOURS]]
+            if by_line := self._by_file if file in subject.text_files else self._by_text:
+                found += by_line.around((file,), line)
+        return list(dict.fromkeys(found)) if len(found) > 1 else found

@@ -99,7 +99,7 @@ def explain_group(group: Group, surroundings: Surroundings, culprit: Culprit | N
     if speaker.type.bystanders and culprit and culprit.name and len(members) == 1:
         title = titles.title_with_culprit(speaker, culprit)
         hosts = hosts or list(culprit.hosts)
-    reruns = [success for member in members for success in successful_reruns(member, entities)]
+    reruns = successful_reruns(members, entities) if jobs else []
     evidence += rerun_evidence(reruns)
     return Finding(
         kind=shown_type.kind,
