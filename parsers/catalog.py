@@ -21,6 +21,8 @@ from tracelens.parsers.system import System
 from tracelens.parsers.systems import SYSTEMS
 
 _NO_SYSTEM = System(name="none")
+_END_LENGTH = 5
+_LONGEST_LOOKED_UP = 2000
 
 
 class Catalog:
@@ -49,8 +51,24 @@ class Catalog:
     def _trigger_words(self) -> list[tuple[str, Signature]]:
         return [(words, signature) for signature in self.signatures for words in needed_words(signature.trigger)]
 
+    @cached_property
+    def _trigger_words_by_end(self) -> dict[str, list[int]]:
+        """Their numbers. Those that are too short to have such an end are under the empty one."""
+        by_end: dict[str, list[int]] = {"": []}
+        for number, (words, _) in enumerate(self._trigger_words):
+            by_end.setdefault(words[-_END_LENGTH:] if len(words) >= _END_LENGTH else "", []).append(number)
+        return by_end
+
+    def _trigger_words_to_try(self, text: str) -> list[tuple[str, Signature]]:
+        """A short text has far fewer pieces to look up than there are words to look for."""
+        if len(text) > _LONGEST_LOOKED_UP:
+            return self._trigger_words
+        by_end, every = self._trigger_words_by_end, self._trigger_words
+        ends = by_end.keys() & ["", *[text[at : at + _END_LENGTH] for at in range(len(text))]]
+        return [every[number] for number in sorted([number for end in ends for number in by_end[end]])]
+
     def signatures_triggered(self, text: str) -> list[Signature]:
-        possible = dict.fromkeys([signature for words, signature in self._trigger_words if words in text])
+        possible = dict.fromkeys([signature for words, signature in self._trigger_words_to_try(text) if words in text])
         return [signature for signature in possible if signature.trigger_regex.search(text)]
 
     def system_of(self, part: LogFormat | Signature) -> System:
