@@ -14,7 +14,7 @@ from tracelens.progress import Progress
 from tracelens.tui import styles
 from tracelens.tui.background import Background
 from tracelens.tui.keys import Binding, Keymap, bindings_of, key, name_of
-from tracelens.tui.lines import Lines, Scroller
+from tracelens.tui.lines import Line, Lines, Scroller
 from tracelens.tui.prompt import Prompt
 from tracelens.views.prompts import problem_of
 from tracelens.views.text import visible
@@ -34,6 +34,7 @@ class BaseScreen(Screen[None]):
         self.pane: Scroller | None = None  # the one that the movement keys go to
         self.parts: list[object] = []  # further owners of keys
         self.previous_key: str | None = None  # its id
+        self.is_performing = False  # a key is at work, and the screen is drawn after it
         self.background = Background(self, self._show_progress, self.say)
         self._message: Text | None = None
         self._progress: Progress | None = None
@@ -86,17 +87,21 @@ class BaseScreen(Screen[None]):
             self._press_in_prompt(self.prompt, name, event.character)
             self.redraw()
             return
-        fitting = [pair for pair in self.bound() if name in self.keymap.keys(pair[1])]
+        keymap = self.keymap
+        fitting = [pair for pair in self.bound() if name in keymap.keys(pair[1])]
         if fitting:
-            self.perform(*max(fitting, key=lambda pair: self.keymap.is_chosen(pair[1])))
+            self.perform(*max(fitting, key=lambda pair: keymap.is_chosen(pair[1])))
         else:
             self.redraw()
 
     def perform(self, owner: object, binding: Binding) -> None:
+        self.is_performing = True
         try:
             getattr(owner, binding.method)(*binding.arguments)
         except TracelensError as error:
             self.say(str(error))
+        finally:
+            self.is_performing = False
         self.previous_key = binding.id
         self.redraw()
 
@@ -138,7 +143,7 @@ class BaseScreen(Screen[None]):
             self._progress = progress
             self._bottom.redraw()
 
-    def _bottom_lines(self, width: int) -> list[Text]:
+    def _bottom_lines(self, width: int) -> list[Line]:
         """One, or two."""
         if prompt := self.prompt:
             if prompt.crib or prompt.problem:
@@ -152,18 +157,20 @@ class BaseScreen(Screen[None]):
         first, *rest = self._message.wrap(self.app.console, max(width, 10)) or [Text()]
         return [first, Text(" ").join(rest)] if rest else [first]
 
-    def _hints(self, width: int) -> Text:
+    def _hints(self, width: int) -> Line:
         ranks = {name: rank - 99 for rank, name in enumerate(self.FIRST_HINTS)} | {"help": 1, "back": 2}
-        hints: dict[str, Text] = {}
-        for owner, binding in sorted(self.bound(), key=lambda pair: ranks.get(pair[1].id, 0)):
+        hints: dict[str, tuple[str, str]] = {}
+        keymap, hinted = self.keymap, [pair for pair in self.bound() if pair[1].hint]
+        for owner, binding in sorted(hinted, key=lambda pair: ranks.get(pair[1].id, 0)):
             label = binding.hint(owner) if callable(binding.hint) else binding.hint
-            if label and (names := self.keymap.names(binding)):
-                hints.setdefault(binding.id, Text.assemble((names[0], styles.KEY), f" {label}  "))
+            if label and (names := keymap.names(binding)):
+                hints.setdefault(binding.id, (names[0], label))
         # Help and the way out stay; the keys before them give way.
         shown = list(hints.values())
-        while len(shown) > len(_LAST_HINTS) and sum(map(len, shown)) - 2 > width:
-            del shown[-1 - len(_LAST_HINTS)]
-        return Text.assemble(*shown)[:-2]
+        length = sum(len(name) + len(label) + 3 for name, label in shown) - 2
+        while len(shown) > len(_LAST_HINTS) and length > width:
+            length -= sum(map(len, shown.pop(-1 - len(_LAST_HINTS)))) + 3
+        return tuple(part for name, label in shown for part in ((name, styles.KEY), (f" {label}", ""), ("  ", "")))[:-1]
 
     @property
     def way_back(self) -> str:

@@ -49,8 +49,14 @@ def declared_in(owner: type) -> list[Binding]:
     return [binding for member in members for binding in getattr(member, "__dict__", {}).get("bindings", ())]
 
 
+@cache
+def _inherited_by(owner: type) -> list[Binding]:
+    return [binding for each in owner.__mro__ for binding in declared_in(each)]
+
+
 def bindings_of(owner: object) -> list[Binding]:
-    return [binding for each in type(owner).__mro__ for binding in declared_in(each)]
+    kind: type = type(owner)
+    return _inherited_by(kind)
 
 
 def name_of(event: Key) -> str:
@@ -81,6 +87,8 @@ class Keymap:
                 raise TracelensError(f"keys.{name}: {each!r} is not a key such as x, X, comma, ctrl+x, enter or f5")
 
     def keys(self, binding: Binding) -> tuple[str, ...]:
+        if not self._chosen:
+            return binding.keys
         unclaimed = tuple(each for each in binding.keys if each not in self._taken.get(binding, ()))
         return self._chosen.get(binding.id, unclaimed)
 

@@ -1,8 +1,7 @@
 """The base of every scrolling view: it draws only the lines on screen, and moves with the keys of less and vi."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
-from rich.segment import Segment
 from rich.text import Text
 from textual import events
 from textual.geometry import Region, Size
@@ -12,49 +11,52 @@ from textual.widget import Widget
 
 from tracelens.tui import styles
 from tracelens.tui.keys import key
+from tracelens.tui.parts import Parts, parts_of, segments_of, text_of, width_of
 from tracelens.tui.styles import CURSOR, fitted
 
 _WHEEL_LINES = 3
+Line = Text | Parts
 
 
 class Lines(Widget):
     """Repaints the lines that changed and no others, which is what a slow link needs."""
 
     def __init__(
-        self, compose_lines: Callable[[int, int], list[Text]] | None = None, *, name: str | None = None
+        self, compose_lines: Callable[[int, int], Sequence[Line]] | None = None, *, name: str | None = None
     ) -> None:
         super().__init__(id=name)
         self._compose_lines = compose_lines
         self._strips: list[Strip] = []
-        self._rendered: dict[object, Strip] = {}
+        self._rendered: dict[Parts, Strip] = {}
+        self._width = 0  # of those
 
     @property
     def room(self) -> Size:
         """A key may come before the layout, which gives it a size."""
-        return self.size if self.size.area else Size(max(self.app.size.width, 1), max(self.app.size.height, 1))
+        size = self.size
+        return size if size.area else Size(max(self.app.size.width, 1), max(self.app.size.height, 1))
 
-    def lines(self, width: int, height: int) -> list[Text]:
+    def lines(self, width: int, height: int) -> Sequence[Line]:
         return self._compose_lines(width, height) if self._compose_lines else []
 
     def redraw(self) -> None:
         width, height = self.size
         if not width or not height:
             return
-        texts = self.lines(width, height)[:height]
-        looks = [
-            ((width, text.plain, text.style, *text.spans), text) for text in texts + [Text()] * (height - len(texts))
+        lines = [_as_parts(line, width) for line in self.lines(width, height)[:height]]
+        lines += [()] * (height - len(lines))
+        known, has_colour = self._rendered if width == self._width else {}, not self.app.no_color
+        self._rendered = {
+            line: known[line] if line in known else _strip(line, width, has_colour) for line in dict.fromkeys(lines)
+        }
+        before, self._strips, self._width = self._strips, [self._rendered[line] for line in lines], width
+        changed = [
+            Region(0, y, _changed_width(before[y], strip) if y < len(before) else width, 1)
+            for y, strip in enumerate(self._strips)
+            if y >= len(before) or strip is not before[y]
         ]
-        self._rendered = {look: self._rendered.get(look) or self._strip(text, width) for look, text in looks}
-        before, self._strips = self._strips, [self._rendered[look] for look, _ in looks]
-        for y, strip in enumerate(self._strips):
-            if y >= len(before) or strip is not before[y]:
-                self.refresh(Region(0, y, _changed_width(before[y], strip) if y < len(before) else width, 1))
-
-    def _strip(self, text: Text, width: int) -> Strip:
-        if text.style or text.cell_len != width:
-            text = Text.assemble(fitted(text, width))
-        segments = Segment.simplify(text.render(self.app.console, end=""))
-        return Strip(Segment.remove_color(segments) if self.app.no_color else segments, width)
+        if changed:
+            self.refresh(*changed)
 
     def render_line(self, y: int) -> Strip:
         return self._strips[y] if y < len(self._strips) else Strip.blank(self.size.width)
@@ -65,6 +67,19 @@ class Lines(Widget):
 
     def on_resize(self) -> None:
         self.redraw()
+
+
+def _as_parts(line: Line, width: int) -> Parts:
+    """The style of a whole text also covers the blanks after it."""
+    if isinstance(line, Text):
+        return parts_of(fitted(line, width) if line.style else line)
+    return line
+
+
+def _strip(line: Parts, width: int, has_colour: bool) -> Strip:
+    if (spare := width - width_of(line)) < 0:
+        line, spare = parts_of(fitted(text_of(line), width)), 0
+    return Strip(segments_of((*line, (" " * spare, "")), has_colour), width)
 
 
 def _changed_width(old: Strip, new: Strip) -> int:

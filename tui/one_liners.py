@@ -2,6 +2,7 @@
 
 from rich.text import Text
 
+from tracelens.tui.parts import Part
 from tracelens.tui.styles import ALARM, DIM, KEY, NOTICE, PLACE, SIGNAL, TITLE, literal
 from tracelens.views.names import Confidence, Finding, Level
 from tracelens.views.rows import Mark, RowView
@@ -26,8 +27,8 @@ _LEVELS = {
 }
 
 
-def mark(view: RowView) -> Text:
-    return Text(view.symbol, _MARK_STYLES[view.mark])
+def mark(view: RowView) -> Part:
+    return view.symbol, _MARK_STYLES[view.mark]
 
 
 def summary(view: RowView, run: tuple[int, RunSummary] | None, length: int) -> Text:
@@ -36,6 +37,8 @@ def summary(view: RowView, run: tuple[int, RunSummary] | None, length: int) -> T
     count = (f"×{run[0]} " if run else "", KEY)
     if view.mark is None:
         prefix, style = _LEVELS[view.level]
+        if run is None and not style:
+            return Text(visible(message))
         return Text.assemble(count, (visible(prefix + message), style))
     label = run[1].label if run else view.label
     return Text.assemble(count, (visible(label), _MARK_STYLES[view.mark]), (visible(f"  {message}".rstrip()), DIM))

@@ -6,6 +6,7 @@ Nothing is worked out beyond the entries that are asked for, so the length of th
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import groupby
 
 import numpy as np
 
@@ -19,6 +20,8 @@ from tracelens.views.timeline_view import TimelineView
 SHORTEST_RUN = 4
 _MOST_COMPARED_LANES = 8
 _MOST_REMEMBERED = 200_000
+# One call of NumPy costs as much for a screenful of rows as for one.
+_SURVEY_REACH = 64
 _block = lru_cache(maxsize=128)(Block)
 
 
@@ -46,6 +49,7 @@ class FoldedRows:
         )
         self._chunk = lru_cache(maxsize=256)(self._shown_in_chunk)
         self._runs: dict[int, Integers] = {}
+        self._neighbours: dict[int, tuple[int | None, int | None]] = {}  # above and below
         self.summary = lru_cache(maxsize=256)(self._summary)
 
     def _shown_in_chunk(self, number: int) -> Column:
@@ -77,11 +81,38 @@ class FoldedRows:
                 break
         return np.concatenate(parts)
 
+    def _survey(self, position: int) -> None:
+        """Notes the neighbours of the rows around one, and which have too few of their own lane to be in a run."""
+        if len(self._neighbours) + len(self._runs) > _MOST_REMEMBERED:
+            self._neighbours.clear()
+            self._runs.clear()
+        before, after = (self.positions(position + step, step, _SURVEY_REACH) for step in (-1, 1))
+        around = np.concatenate((before[::-1], [position], after))
+        listed: list[int | None] = around.tolist()
+        # What lies beyond the outermost two is not known, unless the timeline ends there.
+        padded = [*[None] * (len(before) < _SURVEY_REACH), *listed, *[None] * (len(after) < _SURVEY_REACH)]
+        triples = zip(padded, padded[1:], padded[2:], strict=False)
+        self._neighbours.update({at: (above, below) for above, at, below in triples if at is not None})
+        view, start = self._timeline_view, 0
+        for _, stretch in groupby(view.lane_column[view.timeline.order[around]].tolist()):
+            end = start + len(list(stretch))
+            if end - start < SHORTEST_RUN and start > 0 and end < len(around):
+                for at in range(start, end):
+                    self._runs[around.item(at)] = around[at : at + 1]
+            start = end
+
+    def _neighbours_of(self, position: int) -> tuple[int | None, int | None]:
+        if position not in self._neighbours:
+            self._survey(position)
+        return self._neighbours[position]
+
+    def above(self, position: int) -> int | None:
+        """The position of the row before one that is in these lanes."""
+        return self._neighbours_of(position)[0]
+
     def run_at(self, position: int) -> Integers:
         """The positions of the run that a row is part of, folded or not; or its own alone."""
         if position not in self._runs:
-            if len(self._runs) > _MOST_REMEMBERED:
-                self._runs.clear()
             run = self._find_run(position)
             self._runs.update(dict.fromkeys(run.tolist(), run))
         return self._runs[position]
@@ -123,10 +154,12 @@ class FoldedRows:
 
     def entries(self, start: int, step: int) -> Iterator[Integers]:
         """From the one that holds `start`, or the next one if that row is in another lane."""
-        while len(found := self.positions(start, step, 1)):
-            entry = self.entry_at(int(found[0]))
+        position = start if start in self._neighbours else next(iter(self.positions(start, step, 1).tolist()), None)
+        while position is not None:
+            self._neighbours_of(position)  # which spares most rows the search for a run
+            entry = self.entry_at(position)
             yield entry
-            start = int(entry[-1 if step > 0 else 0]) + step
+            position = self._neighbours_of(entry.item(-1))[1] if step > 0 else self.above(entry.item(0))
 
     def toggle(self, position: int) -> bool:
         """Folds or unfolds the run at a position. False if there is none."""

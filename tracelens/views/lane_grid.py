@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import lru_cache
 from itertools import pairwise
 
 PLAIN_MARK = "●"
@@ -48,7 +49,7 @@ class Grid:
         return (*self.starts, self.width)[lane + 1] - self.starts[lane]
 
     def bars(self, bar: str = "│") -> str:
-        return "".join(bar.ljust(end - start) for start, end in pairwise((*self.starts, self.width)))[: self.width]
+        return _bars(self.starts, self.width, bar)
 
     def room_for(self, lane: int, length: int, name_length: int) -> Room:
         """A row holds one record, so its text may run over the other lanes."""
@@ -75,6 +76,11 @@ class Grid:
         after, before = max(start, end) + 2, min(start, end) - len(words) - 1
         place = after if after + len(words) <= self.width else before if before >= 0 else min(start, end) + 3
         return overlaid(line, place, words) if words else line
+
+
+@lru_cache(maxsize=64)
+def _bars(starts: tuple[int, ...], width: int, bar: str) -> str:
+    return "".join(bar.ljust(end - start) for start, end in pairwise((*starts, width)))[:width]
 
 
 def after_a_name(symbol: str) -> str:

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 from rich.cells import cell_len
 from rich.console import Console
-from rich.text import Span, Text
+from rich.text import Text
 
 from tracelens.tui import one_liners, styles
+from tracelens.tui.parts import Part, Parts, cells_in, layered, parts_of, text_of, width_of
 from tracelens.views.lane_grid import Grid, Side, after_a_name
 from tracelens.views.names import Lane
 from tracelens.views.rows import RowView
@@ -23,14 +25,14 @@ _WIDEST_LANE = 30
 _DRAWN = re.compile(r"\S+(?: {1,20}\S+)*")
 _ARROW = re.compile("[╰╯─▶◀▼]+")
 # Where a text starts, counted from the first lane's bar.
-Piece = tuple[int, Text]
+Piece = tuple[int, Parts]
 
 
 def lanes_that_fit(width: int) -> int:
     return max((width - TIME_WIDTH - EDGE_WIDTH) // _NARROWEST_LANE, 2)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Columns:
     lanes: tuple[Lane, ...]  # none where they are merged
     width: int  # beside the times
@@ -41,11 +43,11 @@ class Columns:
     def _room(self) -> int:
         return max(self.width - EDGE_WIDTH * any(self.off_screen), 4)
 
-    @property
+    @cached_property
     def _titles(self) -> list[str]:
         return [*map(str, self.lanes), *filter(None, [self.last_title])]
 
-    @property
+    @cached_property
     def heading_height(self) -> int:
         """Where the names would not fit side by side, the hosts get a line of their own."""
         is_crowded = sum(cell_len(title) + 3 for title in self._titles) > self._room
@@ -62,78 +64,93 @@ class Columns:
     def _left_arrow(self) -> str:
         return f"‹{self.off_screen[0]}" if self.off_screen[0] else ""
 
-    def heading(self, grid: Grid, day: str, focus: Lane | None, pinned: list[Lane]) -> list[Text]:
+    def heading(self, grid: Grid, day: str, focus: Lane | None, pinned: Collection[Lane]) -> list[Parts]:
         height, first_scrolling = self.heading_height, sum(lane in pinned for lane in self.lanes[:-1])
         lines: list[list[Piece]] = [[] for _ in range(height)]
         for number, title in enumerate(self._titles):
             lane = self.lanes[number] if number < len(self.lanes) else Lane(None, title)
             names = [lane.host or "", str(Lane(None, lane.name))] if height == 2 else [title]
-            lead = Text.assemble(
-                (self._left_arrow * (number == first_scrolling), styles.KEY), "^" if lane in pinned else " "
-            )
+            arrow, pin = self._left_arrow * (number == first_scrolling), "^" if lane in pinned else " "
             for pieces, name in zip(lines, names, strict=True):
-                if (room := grid.width_of(number) - 1 - len(lead)) > 1:
-                    text = styles.ending(styles.literal(name, "bold underline" if lane == focus else "bold"), room)
-                    lead_here = lead if pieces is lines[-1] else Text(" " * len(lead))
-                    pieces.append((grid.starts[number] + 1, lead_here + styles.cut(text, room)))
+                if (room := grid.width_of(number) - 2 - len(arrow)) > 1:
+                    lead = ((arrow, styles.KEY), (pin, "")) if pieces is lines[-1] else ((" " * (len(arrow) + 1), ""),)
+                    pieces.append((grid.starts[number] + 1, (*lead, *_title(name, lane == focus, room))))
         if right := self.off_screen[1]:
-            lines[-1].append((grid.width, Text(f"{right}›".rjust(EDGE_WIDTH), styles.KEY)))
+            lines[-1].append((grid.width, ((f"{right}›".rjust(EDGE_WIDTH), styles.KEY),)))
         return [line(day * (pieces is lines[-1]), grid.bars(), pieces, "bold") for pieces in lines]
 
 
-def line(time: str, background: str, pieces: Iterable[Piece] = (), time_style: str = "", arrow_style: str = "") -> Text:
+@lru_cache(maxsize=1024)
+def _title(name: str, has_focus: bool, room: int) -> Parts:
+    text = styles.ending(styles.literal(name, "bold underline" if has_focus else "bold"), room)
+    return parts_of(styles.cut(text, room))
+
+
+@lru_cache(maxsize=1024)
+def _name(name: str, room: int) -> Parts:
+    return parts_of(styles.cut(styles.literal(name, styles.PLACE), room))
+
+
+@lru_cache(maxsize=4096)
+def _background(between: str, arrow_style: str) -> Parts:
+    text = Text(between)
+    text.highlight_regex(_DRAWN, styles.DIM)
+    if arrow_style:
+        text.highlight_regex(_ARROW, f"not dim {arrow_style}")
+    return parts_of(text)
+
+
+def line(
+    time: str, background: str, pieces: Iterable[Piece] = (), time_style: str = "", arrow_style: str = ""
+) -> Parts:
     """The pieces, from left to right, cover the background."""
-    # Rich's own way of joining texts takes most of the time that a page has.
-    plain, spans, column = time.ljust(TIME_WIDTH), [Span(0, TIME_WIDTH, time_style)] * bool(time_style), 0
-    for start, text in (*pieces, (len(background), Text())):
-        between = background[column:start].ljust(start - column)
-        spans += (Span(*found.span(), styles.DIM).move(len(plain)) for found in _DRAWN.finditer(between))
-        if arrow_style:
-            spans += (
-                Span(*found.span(), f"not dim {arrow_style}").move(len(plain)) for found in _ARROW.finditer(between)
-            )
-        plain += between
-        spans += (span.move(len(plain)) for span in (*[Span(0, len(text), text.style)] * bool(text.style), *text.spans))
-        plain, column = plain + text.plain, max(start, column) + text.cell_len
-    return Text(plain, spans=spans, end="")
+    parts, column = [(time.ljust(TIME_WIDTH), time_style)], 0
+    for start, piece in pieces:
+        if start > column:
+            parts += _background(background[column:start].ljust(start - column), arrow_style)
+            column = start
+        parts += piece
+        column += width_of(piece)
+    return (*parts, *_background(background[column:], arrow_style))
 
 
-def skipped_count(count: int) -> Text:
+def skipped_count(count: int) -> Parts:
     if count < 10_000:
         short = f"+{count}"
     elif count < 1_000_000:
         short = f"+{count // 1000}k"
     else:
         short = f"+{count // 1_000_000}M"
-    return Text(short.rjust(EDGE_WIDTH), styles.DIM)
+    return ((short.rjust(EDGE_WIDTH), styles.DIM),)
 
 
 @dataclass(frozen=True, slots=True)
 class Cell:
     """A row's text, before it has a place."""
 
-    mark: Text
+    mark: Part
     name: str  # of its lane
     paragraphs: Sequence[tuple[Text, int]]  # each with the most lines that it may take
 
     def placed(self, grid: Grid, lane: int, console: Console, is_cursor: bool = False) -> list[list[Piece]]:
-        name = styles.cut(styles.literal(self.name, styles.PLACE), grid.width // 3)
-        room = grid.room_for(lane, max(text.cell_len for text, _ in self.paragraphs), name.cell_len)
-        texts = [part for text, most in self.paragraphs for part in styles.wrapped(text, console, room.width, most)]
+        name, (symbol, mark_style) = _name(self.name, grid.width // 3), self.mark
+        room = grid.room_for(lane, max([cells_in(text.plain) for text, _ in self.paragraphs]), width_of(name))
+        texts = [
+            parts_of(each) for text, most in self.paragraphs for each in styles.wrapped(text, console, room.width, most)
+        ]
         if is_cursor:
-            texts[0] = Text.assemble(texts[0])
-            texts[0].stylize(styles.CURSOR)
+            texts[0] = tuple((text, layered(style, styles.CURSOR)) for text, style in texts[0])
         # The blanks keep the text off the bars that it runs up to.
-        before = " " * (room.start > 0)
-        lines = [[(room.start - len(before), Text.assemble(before, text))] for text in texts]
-        for ((start, text),) in lines:
-            text.append(" " * (start + text.cell_len < grid.width))
+        before, lines = " " * (room.start > 0), []
+        for parts in texts:
+            after = " " * (room.start + width_of(parts) < grid.width)
+            lines.append([(room.start - len(before), ((before, ""), *parts, (after, "")))])
         if room.side is Side.RIGHT:
-            lines[0].insert(0, (grid.starts[lane], self.mark))
+            lines[0].insert(0, (grid.starts[lane], (self.mark,)))
         elif room.side is Side.LEFT:
-            lines[0].append((grid.starts[lane], self.mark))
+            lines[0].append((grid.starts[lane], (self.mark,)))
         else:
-            lines[0].insert(0, (0, Text.assemble(name, (after_a_name(self.mark.plain), self.mark.style))))
+            lines[0].insert(0, (0, (*name, (after_a_name(symbol), mark_style))))
         return lines
 
 
@@ -145,7 +162,7 @@ class CellStyle:
     shift: int = 0  # characters scrolled off to the left
     most_lines: int = 1
 
-    def cell(self, view: RowView, run: tuple[int, RunSummary] | None, tag: Text, width: int) -> Cell:
+    def cell(self, view: RowView, run: tuple[int, RunSummary] | None, tag: Text | None, width: int) -> Cell:
         text = one_liners.summary(view, run, self.shift + 2 * width * self.most_lines)
         self.mark_matches(text, styles.MATCH)
         text = text[self.shift :] if self.shift else text
@@ -154,3 +171,11 @@ class CellStyle:
     def mark_matches(self, text: Text, style: str) -> None:
         if self.highlight:
             text.highlight_regex(self.highlight, style)
+
+    def on_cursor(self, piece: Piece) -> Piece:
+        """The cursor's own style would hide the matches."""
+        if not self.highlight:
+            return piece
+        text = text_of(piece[1])
+        self.mark_matches(text, styles.MATCH_ON_CURSOR)
+        return piece[0], parts_of(text)

@@ -53,7 +53,8 @@ class TimelineCore(BaseScreen):
         if position != self.lanes.cursor:
             self.behind, self.ahead = [*self.behind, self.here().row][-_MOST_JUMPS:], []
         self.lanes.jump(position, unfold=unfold)
-        self.redraw()
+        if not self.is_performing:
+            self.redraw()
 
     def go_to(self, row: Row) -> None:
         # It may come from a screen that was opened before the logs grew.

@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.text import Text
 
 from tracelens.tui import styles
+from tracelens.tui.parts import Parts
 from tracelens.tui.timeline import cells, story_cells
 from tracelens.tui.timeline.cells import TIME_WIDTH, Cell, CellStyle, Columns
 from tracelens.views.clock_faces import ClockFace, RowTime, gap_between
@@ -23,6 +24,8 @@ from tracelens.views.timeline_view import TimelineView
 @dataclass(slots=True)
 class Entry:
     positions: Integers  # several for a folded run
+    first: int  # of those
+    row: Row  # at that position
     lane: Lane
     time: RowTime
     gap: str | None  # the new day or the pause above it
@@ -31,11 +34,7 @@ class Entry:
     has_line_above: bool = False
     cell: Cell | None = None
     grid: Grid | None = None  # that it was drawn for
-    drawn: list[Text] = field(default_factory=list)  # without the cursor
-
-    @property
-    def first(self) -> int:
-        return int(self.positions[0])
+    drawn: list[Parts] = field(default_factory=list)  # without the cursor
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +54,10 @@ class Entries:
     def __init__(self, looks: Looks, console: Console, height: int) -> None:
         self._looks, self._console, self._timeline = looks, console, looks.timeline_view.timeline
         self._entries: dict[int, Entry] = {}
+        self._times: dict[int, RowTime] = {}
+        self._column_numbers = {lane: number for number, lane in enumerate(looks.columns.lanes)}
         self._fullness = story_cells.FULLNESSES[-1]
+        self.are_wrapped = looks.story is not None or looks.cell_style.most_lines > 1
         self._tag_width = 0 if looks.columns.lanes else max(map(len, map(str, looks.timeline_view.lanes)), default=0)
         if looks.story:
             self._choose_fullness(looks.story, height)
@@ -70,37 +72,35 @@ class Entries:
                 return
 
     def _time_at(self, position: int) -> RowTime:
-        return self._looks.face.time_of(self._timeline[position], self._timeline.arrangement)
+        if position not in self._times:
+            self._times[position] = self._looks.face.time_of(self._timeline[position], self._timeline.arrangement)
+        return self._times[position]
 
     def at(self, positions: Integers) -> Entry:
-        first = int(positions[0])
+        first: int = positions.item(0)
         if first not in self._entries:
             self._entries[first] = self._new_entry(positions, first)
         return self._entries[first]
 
     def _new_entry(self, positions: Integers, first: int) -> Entry:
-        looks, time = self._looks, self._time_at(first)
-        lane = looks.timeline_view.all_lanes.of(self._timeline[first])
-        above = looks.folded_rows.positions(first - 1, -1, 1).tolist()
-        skipped = first - (above[0] if above else -1) - 1
+        looks, row, time = self._looks, self._timeline[first], self._time_at(first)
+        lane, above = looks.timeline_view.all_lanes.of(row), looks.folded_rows.above(first)
+        skipped = first - (-1 if above is None else above) - 1
         if looks.story is None:
-            gap = gap_between(self._time_at(above[0]), time) if above else None
-            return Entry(positions, lane, time, gap, skipped, has_line_above=bool(gap))
+            gap = None if above is None else gap_between(self._time_at(above), time)
+            return Entry(positions, first, row, lane, time, gap, skipped, has_line_above=bool(gap))
         step, gap, source = looks.story.steps.get(first), None, None
         if step and first not in looks.unfolded:
             earlier = (self._time_at(other) for other in reversed(looks.story.steps) if other < first)
             gap = next((time_between(each, time) for each in earlier if each.clock), None)
         if step and step.source is not None:
             source = looks.story.steps[step.source].lane
-        skipped *= bool(above)
-        return Entry(positions, lane, time, gap, skipped, source, bool(gap or skipped or source not in (None, lane)))
+        skipped *= above is not None
+        has_line_above = bool(gap or skipped or source not in (None, lane))
+        return Entry(positions, first, row, lane, time, gap, skipped, source, has_line_above)
 
     def run_of(self, positions: Integers) -> tuple[int, RunSummary] | None:
         return (len(positions), self._looks.folded_rows.summary(int(positions[0]))) if len(positions) > 1 else None
-
-    @property
-    def are_wrapped(self) -> bool:
-        return self._looks.story is not None or self._looks.cell_style.most_lines > 1
 
     def height(self, entry: Entry) -> int:
         if not self.are_wrapped:
@@ -109,13 +109,12 @@ class Entries:
         return entry.has_line_above + len(placed)
 
     def _column_of(self, lane: Lane) -> int:
-        lanes = self._looks.columns.lanes
-        return lanes.index(lane) if lane in lanes else len(lanes)
+        return self._column_numbers.get(lane, len(self._column_numbers))
 
     def _cell(self, entry: Entry) -> Cell:
         if entry.cell is None:
             looks = self._looks
-            view = looks.timeline_view.row_view(self._timeline[entry.first])
+            view = looks.timeline_view.row_view(entry.row)
             tag = self._tag(view.lane, entry.lane)
             if looks.story and (step := looks.story.steps.get(entry.first)):
                 entry.cell = story_cells.cell_of_step(step, view, self._fullness, tag)
@@ -127,37 +126,38 @@ class Entries:
                 entry.cell.paragraphs[0][0].stylize(styles.DIM)
         return entry.cell
 
-    def _tag(self, own: Lane, lane: Lane) -> Text:
+    def _tag(self, own: Lane, lane: Lane) -> Text | None:
         """Says of a row's own lane what the column's heading does not."""
         columns, grouping = self._looks.columns, self._looks.timeline_view.settings.grouping
-        if lane not in columns.lanes:
+        if lane not in self._column_numbers:
             name, most = styles.literal(str(own), styles.PLACE), columns.width // 3
             width = self._tag_width if grouping is Grouping.WRITER else most
             return Text.assemble(
                 styles.cut(name, most) if columns.lanes else styles.fitted(name, min(width, most)), " "
             )
-        words = {Grouping.HOST: str(replace(own, host=None)), Grouping.DAEMON: own.host}.get(grouping)
-        return Text.assemble(styles.literal(f"{words} " if words else "", styles.PLACE))
+        if grouping not in (Grouping.HOST, Grouping.DAEMON):
+            return None
+        words = str(replace(own, host=None)) if grouping is Grouping.HOST else own.host
+        return Text.assemble(styles.literal(f"{words} ", styles.PLACE)) if words else None
 
-    def lines(self, entry: Entry, grid: Grid, is_cursor: bool) -> list[Text]:
-        if entry.grid != grid:
+    def lines(self, entry: Entry, grid: Grid, is_cursor: bool) -> list[Parts]:
+        if entry.grid is not grid and entry.grid != grid:
             entry.grid, entry.drawn = grid, self._draw(entry, grid, is_cursor=False)
         return self._draw(entry, grid, is_cursor=True) if is_cursor else entry.drawn
 
-    def _line_above(self, entry: Entry, grid: Grid) -> Text:
+    def _line_above(self, entry: Entry, grid: Grid) -> Parts:
         source = None if entry.source is None else self._column_of(entry.source)
         left_out = counted(entry.skipped, "row") if self._looks.story and entry.skipped else ""
         drawn = grid.gap_line(source, self._column_of(entry.lane), left_out)
         return cells.line((entry.gap or "").rjust(TIME_WIDTH - 2), drawn, time_style=styles.DIM, arrow_style=styles.KEY)
 
-    def _draw(self, entry: Entry, grid: Grid, is_cursor: bool) -> list[Text]:
-        looks, row = self._looks, self._timeline[entry.first]
+    def _draw(self, entry: Entry, grid: Grid, is_cursor: bool) -> list[Parts]:
+        looks, row = self._looks, entry.row
         is_counted = entry.skipped and any(looks.columns.off_screen)
-        for_text = grid if is_counted or self.are_wrapped else replace(grid, width=looks.columns.width)
+        for_text = grid if is_counted or self.are_wrapped else Grid(grid.starts, looks.columns.width)
         first, *more = self._cell(entry).placed(for_text, self._column_of(entry.lane), self._console, is_cursor)
         if is_cursor:
-            for _, text in first:
-                looks.cell_style.mark_matches(text, styles.MATCH_ON_CURSOR)
+            first = list(map(looks.cell_style.on_cursor, first))
         if is_counted:
             first.append((grid.width, cells.skipped_count(entry.skipped)))
         is_evidence = row in looks.evidence and (looks.story is None or bool(looks.unfolded))

@@ -3,11 +3,10 @@
 from dataclasses import replace
 from itertools import islice
 
-from rich.text import Text
-
 from tracelens.errors import TracelensError
 from tracelens.tui.keys import key
 from tracelens.tui.lines import Scroller
+from tracelens.tui.parts import Parts
 from tracelens.tui.timeline import cells
 from tracelens.tui.timeline.cells import TIME_WIDTH, CellStyle, Columns
 from tracelens.tui.timeline.entries import Entries, Entry, Looks
@@ -41,6 +40,7 @@ class LanesView(Scroller):
         self._wants_reason = False
         self.cursor = self.top = 0
         self._wants_centre = True
+        self._columns = Columns((), 0)
         self._folded_for: object = None
         self._entries_for: object = None
         self._entries: Entries
@@ -64,7 +64,9 @@ class LanesView(Scroller):
     def _prepare(self) -> None:
         """Brings the columns, the folded rows and the drawn lines up to date with all that they depend on."""
         timeline_view, story = self.timeline_view, self.story
-        self._columns = self._columns_now()
+        # The one that is kept has worked out its heading.
+        if (columns := self._columns_now()) != self._columns:
+            self._columns = columns
         lanes = frozenset(self._columns.lanes)
         folded_for = timeline_view, story, self.unfolded, lanes, self.evidence, dict(self.noted)
         if folded_for != self._folded_for:
@@ -122,7 +124,14 @@ class LanesView(Scroller):
         if unfold and len(self._folded_rows.entry_at(position)) > 1:
             self._folded_rows.toggle(position)
             self._prepare()
-        self._wants_centre |= not any(position in entry.positions for entry in self._fitting(self.top, 1, self._room))
+        self._wants_centre |= not self._is_on_screen(position)
+
+    def _is_on_screen(self, position: int) -> bool:
+        # Most jumps go far, which shows without working out a time or a height.
+        within_reach = list(islice(self._folded_rows.entries(self.top, 1), self._room))
+        if not within_reach or not within_reach[0][0] <= position <= within_reach[-1][-1]:
+            return False
+        return any(position in entry.positions for entry in self._fitting(self.top, 1, self._room))
 
     def show(self, timeline_view: TimelineView, cursor: int, top: int | None) -> None:
         self.timeline_view, self.cursor, self.top, self._wants_centre = timeline_view, cursor, top or 0, top is None
@@ -210,7 +219,7 @@ class LanesView(Scroller):
         self.top, self._wants_centre = entries[0].first, False
         return entries
 
-    def lines(self, width: int, height: int) -> list[Text]:
+    def lines(self, width: int, height: int) -> list[Parts]:
         if not len(self.timeline_view.timeline):
             return []
         self._prepare()
@@ -221,7 +230,7 @@ class LanesView(Scroller):
         day = time.day_with_doubt or "no date"
         lines = self._columns.heading(grid, day, None if self.story else self.order.focus, self.order.pinned)
         for entry in entries:
-            lines += self._entries.lines(entry, grid, entry.first <= self.cursor <= entry.positions[-1])
+            lines += self._entries.lines(entry, grid, entry.first <= self.cursor <= entry.positions.item(-1))
         return lines
 
     @property

@@ -34,7 +34,7 @@ FULLNESSES = (
 )
 
 
-def cell_of_step(step: Step, view: RowView, fullness: Fullness, tag: Text) -> Cell:
+def cell_of_step(step: Step, view: RowView, fullness: Fullness, tag: Text | None) -> Cell:
     paragraphs: list[tuple[Text, int]] = []
     for paragraph in step.paragraphs:
         if paragraph.part is Part.REASON:
@@ -44,7 +44,7 @@ def cell_of_step(step: Step, view: RowView, fullness: Fullness, tag: Text) -> Ce
         else:
             most = fullness.further if paragraphs else fullness.first
         if most:
-            style = one_liners.mark(view).style if paragraph.part is Part.LABEL else _STYLES[paragraph.part]
-            text = Text.assemble(styles.literal(paragraph.text[:_LONGEST_TEXT], str(style)))
-            paragraphs.append((text if paragraphs else tag + text, most))
+            style = one_liners.mark(view)[1] if paragraph.part is Part.LABEL else _STYLES[paragraph.part]
+            text = Text.assemble(styles.literal(paragraph.text[:_LONGEST_TEXT], style))
+            paragraphs.append((tag + text if tag and not paragraphs else text, most))
     return Cell(one_liners.mark(view), str(view.lane), paragraphs)
