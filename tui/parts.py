@@ -37,7 +37,7 @@ def layered(below: str, above: str) -> str:
 
 
 def width_of(parts: Parts) -> int:
-    return cells_in("".join([text for text, _ in parts]))
+    return cells_in(parts[0][0] if len(parts) == 1 else "".join([text for text, _ in parts]))
 
 
 def cells_in(text: str) -> int:

@@ -18,6 +18,7 @@ from textual.drivers import linux_driver
 _AS_ASCII = str.maketrans("─│┆├└╰╯▌→←↓✖≡•●▶◀▼ƒ…·×‹›█░▁▂▃▄▅▆▇", "-|:+``'>><vX=o*><vf~.x<>#._.-:=+*")
 # No mouse, paste, focus or key reports; line wrap, the main screen and the cursor.
 _PLAIN_MODES = b"\x1b[?1000;1003;1006;1015;2004;1004l\x1b[<u\x1b[?7h\x1b[?1049l\x1b[?25h"
+_BLANKS = re.compile(" {12,}")
 _UNSTYLED = re.compile(r"\x1b\[(?:0m|\d+;\d+H)[^\x1b]{12,}")
 
 
@@ -59,7 +60,7 @@ def terminal_restorer() -> Callable[[], None]:
 
 def _with_blanks_erased(unstyled: re.Match[str]) -> str:
     """Most of a screen of lanes is blank, and erasing takes fewer bytes than writing blanks."""
-    return re.sub(" {12,}", lambda blanks: f"\x1b[{len(blanks[0])}X\x1b[{len(blanks[0])}C", unstyled[0])
+    return _BLANKS.sub(lambda blanks: f"\x1b[{len(blanks[0])}X\x1b[{len(blanks[0])}C", unstyled[0])
 
 
 def _hang_up() -> None:

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import cached_property
 
 from tracelens.diagnosis.observations import jobs_of_row, observe_row
 from tracelens.diagnosis.signals import SignalMention, mention_in, mentions_in_arguments
@@ -31,21 +32,46 @@ class Mark(Enum):
 _SYMBOLS = {Mark.SENT: "→", Mark.RECEIVED: "←", Mark.DIED: "✖", Mark.CRASH_STACK: "✖", Mark.STACK: "≡"}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class RowView:
+    """What only the row under the cursor needs is worked out when it is asked for."""
+
     row: Row
-    lane: Lane  # of its own host and daemon, however the timeline view groups them
-    line: int
     level: Level | None  # None: no record, but other text
     mark: Mark | None
     label: str  # what the mark stands for
     message: str
-    text: str  # as written, header and all
     notes: tuple[str, ...]  # what its signals and statuses mean
-    assumed: tuple[str, ...]
     stacks: tuple[Stack, ...]
-    job: str | None
     mention: SignalMention | None
+    lane: Lane  # of its own host and daemon, however the timeline view groups them
+    _corpus: Corpus = field(repr=False, compare=False)
+    _arrangement: Arrangement = field(repr=False, compare=False)
+
+    @property
+    def line(self) -> int:
+        return self.row.stream.line(self.row.number)
+
+    @cached_property
+    def text(self) -> str:
+        """As written, header and all."""
+        return self.row.stream.text(self.row.number)
+
+    @cached_property
+    def job(self) -> str | None:
+        stream, number = self.row
+        return next(iter(jobs_of_row(self._corpus, self.row, stream.event(number))), None)
+
+    @cached_property
+    def assumed(self) -> tuple[str, ...]:
+        stream, number = self.row
+        instant, assumed = stream.instant(number), [*_zone_notes(self.row, self._corpus.axis), *stream.assumed]
+        if instant is not None and (shift := self._arrangement.shift_of(self.row)):
+            amount, way = format_duration(abs(shift) / SECOND), "later" if shift > 0 else "earlier"
+            assumed.insert(0, f"ordered {amount} {way} than written, as its clock is guessed to be off")
+        elif instant is None and stream in self._arrangement.places:
+            assumed.insert(0, "it has no times; its place is guessed from the finding that it is part of")
+        return tuple(assumed)
 
     @property
     def symbol(self) -> str:
@@ -69,8 +95,7 @@ def view_row(corpus: Corpus, row: Row, arrangement: Arrangement, stacks: Sequenc
         seen.match.explanation for seen in observations if seen.match.explanation and not seen.match.signal_role
     ]
     mark, label = (_ROLE_MARKS[mentions[0].role], _signal_label(mentions[0])) if mentions else (None, "")
-    text = stream.text(number)
-    message = parsed[1].message if parsed else text
+    message = parsed[1].message if parsed else stream.text(number)
     if stacks:
         is_death = any(stack.trace.occasion is Occasion.DEATH for stack in stacks)
         mark, label = Mark.CRASH_STACK if is_death else Mark.STACK, _stack_label(stacks)
@@ -79,28 +104,18 @@ def view_row(corpus: Corpus, row: Row, arrangement: Arrangement, stacks: Sequenc
     start, end = stream.byte_range(range(number, number + 1))
     if end - start > LONGEST_ROW:
         statuses.append("This row is longer than 1 MiB, and its middle is left out; the original has all of it.")
-    instant, assumed = stream.instant(number), [*_zone_notes(row, corpus.axis), *stream.assumed]
-    if instant is not None and (shift := arrangement.shift_of(row)):
-        way = "later" if shift > 0 else "earlier"
-        assumed.insert(
-            0, f"ordered {format_duration(abs(shift) / SECOND)} {way} than written, as its clock is guessed to be off"
-        )
-    elif instant is None and stream in arrangement.places:
-        assumed.insert(0, "it has no times; its place is guessed from the finding that it is part of")
     return RowView(
         row,
-        writer_lane(stream, stream.writer(number)),
-        stream.line(number),
         parsed[1].level if parsed else None,
         mark,
         label,
         message,
-        text,
         notes=(*map(_signal_note, mentions), *statuses),
-        assumed=tuple(assumed),
         stacks=tuple(stacks),
-        job=next(iter(jobs_of_row(corpus, row, stream.event(number))), None),
         mention=next(iter(mentions), None),
+        lane=writer_lane(stream, stream.writer(number)),
+        _corpus=corpus,
+        _arrangement=arrangement,
     )
 
 

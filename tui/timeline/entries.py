@@ -105,13 +105,13 @@ class Entries:
     def height(self, entry: Entry) -> int:
         if not self.are_wrapped:
             return entry.has_line_above + 1
-        placed = self._cell(entry).placed(self._looks.columns.grid(), self._column_of(entry.lane), self._console)
+        placed = self.cell_of(entry).placed(self._looks.columns.grid(), self._column_of(entry.lane), self._console)
         return entry.has_line_above + len(placed)
 
     def _column_of(self, lane: Lane) -> int:
         return self._column_numbers.get(lane, len(self._column_numbers))
 
-    def _cell(self, entry: Entry) -> Cell:
+    def cell_of(self, entry: Entry) -> Cell:
         if entry.cell is None:
             looks = self._looks
             view = looks.timeline_view.row_view(entry.row)
@@ -155,7 +155,7 @@ class Entries:
         looks, row = self._looks, entry.row
         is_counted = entry.skipped and any(looks.columns.off_screen)
         for_text = grid if is_counted or self.are_wrapped else Grid(grid.starts, looks.columns.width)
-        first, *more = self._cell(entry).placed(for_text, self._column_of(entry.lane), self._console, is_cursor)
+        first, *more = self.cell_of(entry).placed(for_text, self._column_of(entry.lane), self._console, is_cursor)
         if is_cursor:
             first = list(map(looks.cell_style.on_cursor, first))
         if is_counted:

@@ -1,6 +1,8 @@
 """The timeline: lanes side by side on one time axis."""
 
+import asyncio
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 from tracelens.errors import TracelensError
@@ -178,7 +180,19 @@ class LanesView(Scroller):
             step = 1 if count > 0 else -1
             count = max(len(self._fitting(self.top, step, abs(count) + 1)) - 1, 1) * step
             self.top = self._shifted(self.top, count)
+            self.call_after_refresh(self.run_worker, partial(self._read_ahead, step), group="ahead", exclusive=True)
         self.cursor = self._shifted(self.cursor, count)
+
+    async def _read_ahead(self, step: int) -> None:
+        """A page is mostly followed by another, whose rows can be read while the user reads this one."""
+        if not self._on_screen:
+            return
+        entries, edge = self._entries, self._on_screen[-1 if step > 0 else 0].first
+        for positions in islice(self._folded_rows.entries(edge, step), len(self._on_screen) + 1):
+            await asyncio.sleep(0)  # a key goes first
+            if entries is not self._entries:
+                return
+            entries.cell_of(entries.at(positions))
 
     def go_to_end(self, direction: int) -> None:
         self._wants_reason = False
