@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 
 import numpy as np
 
@@ -23,6 +22,7 @@ from tracelens.diagnosis.stack_observations import observe_stack
 from tracelens.diagnosis.stacks import Stack, find_stacks
 from tracelens.index.arrays import Integers, Mask, distinct
 from tracelens.index.stream import Row, Stream
+from tracelens.lazy import cached_property
 from tracelens.parsers.signatures import Scan, Signature, Use
 from tracelens.parsers.stamps import HOUR, Dating
 from tracelens.progress import Progress, Reporter, quietly

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from tracelens.diagnosis.signals import SignalMention
 from tracelens.diagnosis.stacks import Stack
 from tracelens.index.arrays import Mask
 from tracelens.index.stream import Row
+from tracelens.lazy import cached_property
 from tracelens.options import Selection
 from tracelens.progress import Reporter
 from tracelens.query.conditions import Subject

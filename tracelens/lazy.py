@@ -1,0 +1,24 @@
+"""A property that is worked out once, when it is first asked for."""
+
+import threading
+from collections.abc import Callable
+from typing import Generic, TypeVar, cast
+
+_Value = TypeVar("_Value")
+_Owner = TypeVar("_Owner")
+
+
+class cached_property(Generic[_Owner, _Value]):  # noqa: N801 - it stands in for that of functools
+    """In Python 3.11, that of functools has one lock for all instances: one diagnosis would hold up every other."""
+
+    def __init__(self, work: Callable[[_Owner], _Value]) -> None:
+        self._work, self._name, self.__doc__ = work, work.__name__, work.__doc__
+
+    def __get__(self, instance: _Owner, _owner: type | None = None) -> _Value:
+        if instance is None:
+            return cast(_Value, self)
+        known = vars(instance)
+        with known.setdefault(f"{self._name} lock", threading.RLock()):
+            if self._name not in known:
+                known[self._name] = self._work(instance)
+        return cast(_Value, known[self._name])
