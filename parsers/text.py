@@ -52,8 +52,9 @@ def tidy(text: str) -> str:
 
 def is_tidy(data: bytes) -> bool:
     """Whether these bytes are ASCII that tidy() would leave alone."""
-    signs = (b"\x1b", b"\r", b"\b", b"%|", b"\0", b"^[", b"\\", b"#033")
-    return data.isascii() and not any(sign in data for sign in signs)
+    if not data.isascii() or any(map(data.__contains__, b"\x1b\r\b\0\\")):
+        return False
+    return data.find(b"%|") == data.find(b"^[") == data.find(b"#033") == -1
 
 
 def visible(text: str) -> str:

@@ -22,3 +22,14 @@ class cached_property(Generic[_Owner, _Value]):  # noqa: N801 - it stands in for
             if self._name not in known:
                 known[self._name] = self._work(instance)
         return cast(_Value, known[self._name])
+
+
+class unlocked_property(cached_property[_Owner, _Value]):  # noqa: N801
+    """For small values of which there are very many: a lock would cost more than working one out twice."""
+
+    def __get__(self, instance: _Owner, _owner: type | None = None) -> _Value:
+        if instance is None:
+            return cast(_Value, self)
+        value = self._work(instance)
+        setattr(instance, self._name, value)
+        return value

@@ -21,7 +21,7 @@ from tracelens.parsers.text import decode, tidy
 
 _PRIORITY = r"(?:<(?P<priority>\d{1,3})>)?"
 # The priority; and a daemon's own header, with its stamp and its level of detail, where the message has one.
-_SIGNIFICANT_DIGITS = r"^<\d+>|\(D_[\w:|]+|(?<=[:|\]-] )\[?(?:[A-Za-z]{3} +){0,2}\d[-\d/:.T_ ]{9,}"
+_SIGNIFICANT_DIGITS = r"^<\d+>|\(D_[\w:|]+|(?<=[:|\]-] )(?:\[?(?:[\w/.-]{1,10}[ T_]+){1,3}\d\d?:\d\d:\d\d|\d{10}\b)"
 _NO_HOST = r"(?!(?:DEBUG|INFO|NOTICE|WARN|WARNING|ERROR|FATAL|CRITICAL|\d{4}) )"
 # OpenPBS's own name for its daemon, as in Server@head1.
 _PBS_TAG = lazy(r"^(Server|Comm)@.*")

@@ -14,13 +14,14 @@ from tracelens.errors import TracelensError
 
 _WRONG_CALL = 2
 _LARGE_BLOCK = 16 << 20
+_SELDOM = (100_000, 20, 100)
 
 
 def _tune_the_process() -> None:
     # A head node is shared, and NumPy would start a thread per core that nothing here uses.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Nearly all objects live to the end, so looking for dead ones after every 700 is wasted.
-    gc.set_threshold(100_000, 20, 100)
+    gc.set_threshold(*_SELDOM)
     # Once it has seen so large a block freed, glibc keeps the memory of each block read for the next one.
     bytes(_LARGE_BLOCK)
 
@@ -59,6 +60,9 @@ def _run(words: Sequence[str]) -> int:
         from tracelens.cli.launch import run_tui
 
         return run_tui(parsed.bundles, options, parsed.mouse)
+    if not options.follow:
+        # A listing makes no garbage with cycles in it, and ends soon.
+        gc.set_threshold(10_000_000)
     from tracelens.cli import commands
 
     if command == "report":

@@ -1,5 +1,6 @@
 """Works out each host's UTC offset, so that logs from different zones share one time axis."""
 
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -22,7 +23,7 @@ from tracelens.index.moments import (
 from tracelens.index.stream import Stream
 from tracelens.parsers.stamps import HOUR, MINUTE, SECOND, Dating, to_datetime
 
-_OFFSETS = (*range(-12 * 3600, 14 * 3600 + 1, 1800), 20700, 31500, 45900)
+_OFFSETS = sorted([*range(-12 * 3600, 14 * 3600 + 1, 1800), 20700, 31500, 45900])
 # Two readings of one moment may lie this far apart.
 _TOLERANCE = 90 * SECOND
 _LONGEST_TEXT_RUN = 10_000
@@ -96,7 +97,7 @@ def _has_local_stamps(stream: Stream) -> bool:
 
 
 def _offsets_between(earliest: int, latest: int, utc: int) -> list[int]:
-    return [offset for offset in _OFFSETS if earliest <= utc + offset * SECOND <= latest]
+    return _OFFSETS[bisect_left(_OFFSETS, (earliest - utc) / SECOND) : bisect_right(_OFFSETS, (latest - utc) / SECOND)]
 
 
 def _proofs(stream: Stream, anchors: list[Anchor]) -> Iterator[_Proof]:
@@ -123,8 +124,7 @@ def _proofs(stream: Stream, anchors: list[Anchor]) -> Iterator[_Proof]:
 
 def _end_of_text(stream: Stream, row: int) -> int:
     """The first record below an unstamped row."""
-    below = np.flatnonzero(stream.index.kinds[row : row + _LONGEST_TEXT_RUN])
-    return row + int(below[0]) if len(below) else min(row + _LONGEST_TEXT_RUN, len(stream))
+    return min(stream.index.record_below_text(row), row + _LONGEST_TEXT_RUN)
 
 
 def _repeats(stream: Stream) -> list[_Repeat]:
@@ -200,7 +200,9 @@ def _guesses(absolute: list[Stream], local: list[Stream]) -> Iterator[_Proof]:
         )
     )
     if votes:
-        yield _Proof(local[0].clock.micros(0), votes.most_common(1)[0][0], "how it lines up with the logs in UTC")
+        # Few zones are off by a quarter of an hour.
+        offset = max(votes, key=lambda offset: (votes[offset], offset % 1800 == 0))
+        yield _Proof(local[0].clock.micros(0), offset, "how it lines up with the logs in UTC")
     for stream in local:
         if (sent := stream.origin.sent) and sent.kind.utc_offset is not None:
             yield _Proof(sent.micros, sent.kind.utc_offset, "the date of the report")

@@ -106,7 +106,11 @@ class Failure:
 
     @property
     def ranks(self) -> frozenset[int]:
-        return frozenset(rank for seen in self.observations if not seen.is_second_hand for rank in seen.ranks)
+        ranks: set[int] = set()
+        for seen in self.observations:
+            if (seen.rank is not None or "tasks" in seen.match.values) and not seen.is_second_hand:
+                ranks |= seen.ranks
+        return frozenset(ranks)
 
     @property
     def is_confirmed(self) -> bool:

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 
-from tracelens.diagnosis.failures import reason_without_numbers, service_of, verdict_of
+from tracelens.diagnosis.failures import reason_without_numbers, service_of
 from tracelens.diagnosis.incidents import Incident
 from tracelens.hostlists import short_host
 from tracelens.parsers.catalog import Catalog
@@ -34,18 +34,24 @@ class Group:
 
 
 def in_time_order(incidents: Iterable[Incident]) -> list[Incident]:
-    return sorted(incidents, key=lambda each: (each.instant is None, each.instant or 0, each.lead.file, each.lead.line))
+    return sorted(incidents, key=_in_time)
+
+
+def _in_time(incident: Incident) -> tuple[bool, int, str, int]:
+    instant, lead = incident.instant, incident.lead
+    return instant is None, instant or 0, lead.row.stream.file.name, lead.line
 
 
 def _is_a_daemons_death(incident: Incident, catalog: Catalog) -> bool:
     """Of one that is meant to stay up."""
     rule = catalog.loop_rule
-    if incident.type.entity is not Entity.PROCESS or not incident.program or incident.instant is None:
+    if incident.instant is None or incident.type.entity is not Entity.PROCESS or not incident.program:
         return False
-    if incident.type is rule.becomes or any(
-        verdict_of(seen).circumstance is rule.restart for seen in incident.observations
-    ):
+    if incident.type is rule.becomes:
         return True
+    for seen in incident.observations:
+        if seen.verdict and seen.verdict.circumstance is rule.restart:
+            return True
     system = catalog.system_of_daemon(incident.program)
     if system is None or incident.root.subject.jobs or incident.program in system.per_job_daemons:
         return False
@@ -82,10 +88,13 @@ def _loops(incidents: Iterable[Incident], catalog: Catalog) -> tuple[list[Group]
 
 def _outages(incidents: list[Incident]) -> tuple[list[Group], list[Incident]]:
     """A group for each time that several hosts complained of one server, and the incidents that are in none."""
-    others = [incident for incident in incidents if not _servers(incident)]
+    with_servers = {
+        each: None for each in incidents for seen in each.root.observations if "server" in seen.match.values
+    }
+    others = [incident for incident in incidents if incident not in with_servers]
     groups = []
     latest: dict[str, Group] = {}
-    for incident in in_time_order(filter(_servers, incidents)):
+    for incident in in_time_order(with_servers):
         servers = _servers(incident)
         going_on = (server for server in servers if server in latest and _goes_on(latest[server], incident))
         if server := next(going_on, None):
@@ -125,13 +134,19 @@ def _place(incident: Incident) -> str | None:
 
 def _reason(incident: Incident) -> Hashable:
     lead, failure_type = incident.lead, incident.type
-    if lead.signature.is_collective:
+    match, root = lead.match, incident.root
+    if match.signature.is_collective:
         return failure_type
-    reason = (failure_type, reason_without_numbers(lead), lead.signal, lead.match.exit_code, verdict_of(lead).blame)
-    standing = incident.root.role is Role.REASON, incident.root.confidence is Confidence.POSSIBLE
-    if failure_type.needs_stack:
-        return reason, standing, incident.program, _place(incident)
-    return reason, standing, service_of(lead)
+    return (
+        failure_type,
+        reason_without_numbers(lead),
+        match.signal and match.signal.name,
+        match.exit_code,
+        lead.verdict and lead.verdict.blame,
+        root.role is Role.REASON,
+        root.confidence is Confidence.POSSIBLE,
+        (incident.program, _place(incident)) if failure_type.needs_stack else service_of(lead),
+    )
 
 
 def _kinship(incident: Incident, catalog: Catalog) -> Hashable:

@@ -1,7 +1,7 @@
 """An incident is a failure with no cause, and all that followed from it."""
 
 from collections.abc import Iterable
-from functools import cached_property
+from operator import attrgetter
 from typing import TypeVar
 
 from tracelens.diagnosis.entities import Entities, host_names
@@ -11,8 +11,9 @@ from tracelens.diagnosis.ranks.culprit import Culprit
 from tracelens.diagnosis.stacks import Stack
 from tracelens.hostlists import short_host
 from tracelens.index.moments import Moment
+from tracelens.lazy import unlocked_property
 from tracelens.parsers.failures.rules import Link, Relation
-from tracelens.parsers.failures.vocabulary import Blame, Confidence, Entity, FailureType, Role
+from tracelens.parsers.failures.vocabulary import Blame, Confidence, Entity, Role
 from tracelens.parsers.stacks.traces import Occasion
 
 _T = TypeVar("_T")
@@ -44,46 +45,56 @@ class Incident:
     """Made for an effect, it describes that effect and its own consequences."""
 
     def __init__(self, root: Failure, entities: Entities, suspect: Failure | None = None) -> None:
-        self.root, self._entities = root, entities
+        self.root, self.type, self.lead, self._entities = root, root.type, root.lead, entities
         self.suspect = suspect  # an earlier failure that no rule ties to it, and that may yet lie behind it
+        self.failures = with_effects(root) if root.effects else [root]
+        self.instant = root.subject.first
+        if self.instant is None and root.effects:
+            self.instant = first_known(failure.subject.first for failure in self.failures)
+        if len(root.observations) == 1 and not root.effects and not root.context:
+            self._settle_from(root.lead)
 
-    @property
-    def type(self) -> FailureType:
-        return self.root.type
+    def _settle_from(self, line: Observation) -> None:
+        """A controller's log has failures of one line by the thousand. This is what the properties would give."""
+        self.observations = self.root.observations
+        if not line.is_second_hand:
+            self._of_its_process = self.observations
+        self.jobs = [self._entities.main_id(line.jobs[0])] if line.jobs else []
+        if line.failed_host is None:
+            self.hosts = []
+        if line.stack is None:
+            self.stack = None
+        if not line.repeats and "tasks" not in line.match.values and self.type.entity is not Entity.NODE:
+            self.count = 1
 
-    @property
-    def lead(self) -> Observation:
-        return self.root.lead
-
-    @cached_property
-    def failures(self) -> list[Failure]:
-        return with_effects(self.root) if self.root.effects else [self.root]
-
-    @cached_property
+    @unlocked_property
     def observations(self) -> list[Observation]:
         """Every line of every failure in it, and the context that is about the same process."""
-        return [seen for failure in self.failures for seen in (*failure.observations, *_own_context(failure))]
+        return _lines_and_own_context(self.failures)
 
-    @cached_property
+    @unlocked_property
     def _of_itself(self) -> list[Observation]:
         """The lines of the failure and of the reports of its end, the best first."""
-        reports = list(with_effects(self.root, (Link.EXIT, Link.REPORT))) if self.root.effects else [self.root]
+        reports = with_effects(self.root, (Link.EXIT, Link.REPORT))
         lines = [seen for failure in reports for seen in failure.observations if seen is not self.lead]
-        return [self.lead, *sorted(lines, key=lambda seen: seen.is_second_hand)]
+        return [self.lead, *sorted(lines, key=attrgetter("is_second_hand"))]
 
-    @cached_property
+    @unlocked_property
     def _of_its_process(self) -> list[Observation]:
         """The lines about the process that failed. Where several ranks did, about the first."""
-        exits = list(with_effects(self.root, (Link.EXIT,))) if self.root.effects else [self.root]
-        lines = [seen for failure in exits for seen in (*failure.observations, *_own_context(failure))]
-        lines = [self.lead, *(seen for seen in lines if seen is not self.lead)]
-        first_hand = [seen for seen in lines if not seen.is_second_hand]
+        lead, first_hand = self.lead, [] if self.lead.is_second_hand else [self.lead]
+        lines = (
+            _lines_and_own_context(with_effects(self.root, (Link.EXIT,))) if self.root.effects else self.observations
+        )
+        first_hand += [seen for seen in lines if seen is not lead and not seen.is_second_hand]
         if self.type.entity is Entity.NODE:
             return first_hand
-        pid = first_known(seen.pid for seen in first_hand)
-        return [seen for seen in first_hand if seen.pid in (None, pid)] or [self.lead]
+        pids = [seen.pid for seen in first_hand if seen.pid is not None]
+        if len(set(pids)) > 1:
+            return [seen for seen in first_hand if seen.pid in (None, pids[0])]
+        return first_hand or [lead]
 
-    @cached_property
+    @unlocked_property
     def stack(self) -> Stack | None:
         stacks = [seen.stack for seen in self._of_its_process if seen.stack and not seen.is_second_hand]
         if not stacks and self.type.entity is Entity.PROCESS:
@@ -91,6 +102,8 @@ class Incident:
             stacks = [seen.stack for seen in self.root.observations if seen.stack and not seen.is_second_hand]
         if self.type.is_fatal:
             stacks = [stack for stack in stacks if not stack.model.is_of_a_live_process]
+        if len(stacks) < 2:
+            return stacks[0] if stacks else None
         return max(sorted(stacks, key=lambda stack: stack.line)[:_MOST_STACKS_COMPARED], key=stack_worth, default=None)
 
     def place_at(self, culprit: Culprit) -> None:
@@ -103,50 +116,52 @@ class Incident:
         """A site's rule for a job's failure may name no more than a process."""
         return self.type.entity is Entity.PROCESS or (self.type.entity is Entity.JOB and not self.jobs)
 
-    @cached_property
+    @unlocked_property
     def pid(self) -> int | None:
         return first_known(seen.pid for seen in self._of_its_process) if self.is_about_a_process else None
 
-    @cached_property
+    @unlocked_property
     def program(self) -> str | None:
         if not self.is_about_a_process:
             return self.type.program
         names = [seen.program for seen in self._of_its_process if seen.program]
+        if len(set(names)) < 2:
+            return names[0] if names else None
         # The kernel cuts a name short.
         return max((name for name in names if name.startswith(names[0])), key=len, default=None)
 
-    @cached_property
+    @unlocked_property
     def rank(self) -> int | None:
         return first_known(seen.rank for seen in self._of_its_process)
 
-    @cached_property
+    @unlocked_property
     def ranks(self) -> frozenset[int]:
         """Those that have its first failure."""
         return self.root.ranks if self.type.entity is Entity.PROCESS else frozenset()
 
-    @cached_property
+    @unlocked_property
     def hosts(self) -> list[str]:
         """Where it happened."""
-        lines = [seen for seen in (self.lead, *self.root.observations) if not seen.is_second_hand]
+        lines = [seen for seen in (self.lead, *self.root.observations) if seen.failed_host and not seen.is_second_hand]
         if self.type.entity is Entity.JOB:
             lines.sort(key=lambda seen: seen.step is not None)
-        names = list(dict.fromkeys(host for seen in lines for host in host_names(seen.failed_host)))
+        names = _hosts_of(lines)
         if self.type.entity is Entity.JOB:
             names = names[:1]
         if not names and len(self.ranks) > 1:
             of_its_ranks = (seen for seen in self._of_itself if not self.ranks.isdisjoint(seen.ranks))
-            names = list(dict.fromkeys(host for seen in of_its_ranks for host in host_names(seen.failed_host)))
+            names = _hosts_of(of_its_ranks)
         if not names and not self.type.is_told_by_others:
             names = host_names(first_known(seen.failed_host for seen in self._of_itself))
         return without_short_twins(names)
 
-    @cached_property
+    @unlocked_property
     def jobs(self) -> list[str]:
         """All that it touched, its own first."""
         by_key: dict[str | None, str] = {}
-        for seen in (self.lead, *self.observations):
-            if seen.job:
-                by_key.setdefault(self._entities.job_key(seen), self._entities.main_id(seen.job))
+        for seen in self.observations if self.observations[0] is self.lead else (self.lead, *self.observations):
+            if seen.jobs and (key := self._entities.job_key(seen)) not in by_key:
+                by_key[key] = self._entities.main_id(seen.jobs[0])
         return list(by_key.values())
 
     @property
@@ -163,14 +178,14 @@ class Incident:
             return None
         return first_known(self._entities.facts(self.observations, name))
 
-    @cached_property
+    @unlocked_property
     def signal(self) -> str | None:
         if self.type.entity is Entity.NODE:
             return None
         lines = self._of_itself if self.type.entity is Entity.JOB else (*self.root.observations, *self._of_its_process)
         return self.lead.signal or first_known(seen.signal for seen in lines if verdict_of(seen).failure)
 
-    @cached_property
+    @unlocked_property
     def first_timed(self) -> Observation | None:
         """The line that dates it: its own, or else the first of what followed."""
         own = self.root.observations
@@ -183,11 +198,7 @@ class Incident:
     def time(self) -> Moment | None:
         return self.first_timed.time if self.first_timed else None
 
-    @cached_property
-    def instant(self) -> int | None:
-        return first_known(failure.subject.first for failure in self.failures)
-
-    @cached_property
+    @unlocked_property
     def count(self) -> int:
         """Of the processes or nodes that failed together."""
         if self.type.entity is Entity.NODE:
@@ -198,7 +209,7 @@ class Incident:
         on_hosts = {(short_host(seen.host), seen.pid) for seen in lines if seen.pid and seen.host}
         return max(len(on_hosts), len(self.root.subject.pids), len(self.ranks), 1)
 
-    @cached_property
+    @unlocked_property
     def blame(self) -> Blame | None:
         stated = first_known(verdict_of(seen).blame for seen in (self.lead, *self.root.observations))
         if stated or self.root.role is Role.ECHO:
@@ -217,7 +228,7 @@ class Incident:
                 return None
         return self.type.blame
 
-    @cached_property
+    @unlocked_property
     def confidence(self) -> Confidence:
         """As sure as its weakest link. A way out or an echo is never certain: something lies behind it."""
         root, confidence = self.root, self.root.confidence
@@ -233,8 +244,21 @@ def _shows_the_end(effect: Failure) -> bool:
     return effect.role is Role.WAY_OUT and effect.rule is not None and effect.rule.link is not Link.EFFECT
 
 
-def _own_context(failure: Failure) -> list[Observation]:
-    return [context.seen for context in failure.context if context.rule.relation is Relation.SAME_PROCESS]
+def _lines_and_own_context(failures: Iterable[Failure]) -> list[Observation]:
+    lines = []
+    for failure in failures:
+        lines += failure.observations
+        for seen, rule in failure.context:
+            if rule.relation is Relation.SAME_PROCESS:
+                lines.append(seen)
+    return lines
+
+
+def _hosts_of(lines: Iterable[Observation]) -> list[str]:
+    written = {seen.failed_host: None for seen in lines}
+    if len(written) == 1:
+        return host_names(*written)
+    return list(dict.fromkeys(host for each in written for host in host_names(each)))
 
 
 def without_short_twins(hosts: list[str]) -> list[str]:

@@ -131,7 +131,9 @@ class _Merger:
             self._merge(by_host, self._of_one_moment_on_a_host, self._family.host_reach)
         if with_text := {seen.row.stream.file for seen in lines if seen.is_text}:
             in_text = [(file, seen) for seen in lines if (file := seen.row.stream.file) in with_text]
-            self._merge(in_text, self._of_one_text, by_line=True)
+            # A daemon's log is long, and its stray lines belong to what is next to them.
+            is_in_logs = not any(map(is_output, {seen.row.stream for _, seen in in_text}))
+            self._merge(in_text, self._of_one_text, _ONE_MOMENT if is_in_logs else None, by_line=True)
         groups, subject_of = self._groups, self._entities.subject_of
         return [
             Failure.of(sorted(each.observations, key=in_order), each.subject)
@@ -243,7 +245,6 @@ class _Merger:
             return False
         if not (agree(first.programs, second.programs) and agree(first.steps, second.steps)):
             return False
-        # A daemon's log is long, and its stray lines belong to what is next to them.
         is_near = _within(one, other, self._reach if is_output(one.row.stream) else _ONE_MOMENT)
         return is_near and self._say_the_same(one, other) and self._failed_in_one_place(one, other)
 

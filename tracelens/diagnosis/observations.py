@@ -1,6 +1,7 @@
 """An observation is what a signature read, with who wrote it, when, and which process and job it is about."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from tracelens.diagnosis.repeats import Repeat
@@ -40,6 +41,12 @@ class Observation:
     stack: "Stack | None" = None
     repeats: tuple[Repeat, ...] = ()  # rows of its stream that say the same, and are no observations
 
+    def with_verdict(self, verdict: Verdict) -> "Observation":
+        """As `replace` would, in a fifth of its time."""
+        other = Observation(*_FIELDS(self))
+        other.verdict = verdict
+        return other
+
     @property
     def signature(self) -> Signature:
         return self.match.signature
@@ -62,6 +69,9 @@ class Observation:
     @property
     def file(self) -> str:
         return self.row.stream.file.name
+
+
+_FIELDS = attrgetter(*(field.name for field in fields(Observation)))
 
 
 def is_a_controllers(stream: Stream) -> bool:

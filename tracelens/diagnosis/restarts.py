@@ -4,10 +4,12 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import islice
+from operator import itemgetter
 
 from tracelens.diagnosis.entities import COMMAND_LENGTH, Entities
-from tracelens.diagnosis.failures import Context, Failure, in_order, verdict_of
+from tracelens.diagnosis.failures import Context, Failure, FailuresByType, in_order, verdict_of
 from tracelens.diagnosis.merging import merged_failures
 from tracelens.diagnosis.observations import Observation
 from tracelens.diagnosis.observing import observe_row
@@ -28,6 +30,11 @@ _CANDIDATES = 8
 
 def _instant(seen: Observation) -> int:
     return seen.instant or 0
+
+
+@lru_cache(maxsize=64)
+def _saying(verdict: Verdict, says: str) -> Verdict:
+    return replace(verdict, says=says)
 
 
 def _by_log(context: Sequence[Observation], rule: RestartRule) -> list[list[Observation]]:
@@ -59,20 +66,23 @@ class _Endings:
         self._dated: dict[Hashable, list[tuple[int, Failure]]] = defaultdict(list)
         self._undated: dict[Hashable, Failure] = {}
         # A guess does not show how a run ended.
-        for failure in (failure for failure in failures if failure.confidence is not Confidence.POSSIBLE):
+        failures = [failure for failure in failures if failure.confidence is not Confidence.POSSIBLE]
+        by_type = FailuresByType(failures)
+        self._outages, self._deaths = set(by_type.among(rule.outages)), set(by_type.among(rule.deaths))
+        for failure in failures:
             for key in self._keys(failure):
                 if failure.subject.last is None:
                     self._undated[key] = failure
                 else:
                     self._dated[key].append((failure.subject.last, failure))
         for entries in self._dated.values():
-            entries.sort(key=lambda entry: entry[0])
+            entries.sort(key=itemgetter(0))
 
     def _keys(self, failure: Failure) -> Iterator[Hashable]:
         subject = failure.subject
-        if failure.is_among(self._rule.outages):
+        if failure in self._outages:
             yield from (("node", host) for host in subject.hosts)
-        elif failure.is_among(self._rule.deaths):
+        elif failure in self._deaths:
             for program in subject.programs:
                 yield program, "any host"
                 yield from ((program, host) for host in subject.hosts or ["unknown host"])
@@ -90,7 +100,7 @@ class _Endings:
     def _latest(self, keys: list[Hashable], since: int, until: int) -> Failure | None:
         for key in keys:
             entries = self._dated.get(key, [])
-            at = bisect_left(entries, since, key=lambda entry: entry[0])
+            at = bisect_left(entries, since, key=itemgetter(0))
             within = [failure for _, failure in entries[at : at + _CANDIDATES] if (failure.subject.first or 0) <= until]
             if within:
                 return within[-1]
@@ -128,19 +138,18 @@ class _Restarts:
         """A failure that ended the earlier run gets the start as its last piece of evidence."""
         ending = self._endings.before(start, since)
         if ending and ending.subject.last is not None:
-            noted = replace(start, verdict=replace(verdict_of(start), says=self._rule.return_says))
+            noted = start.with_verdict(_saying(verdict_of(start), self._rule.return_says))
             ending.context.append(Context(noted, self._rule.note))
         return ending is not None
 
     def _unless_explained(self, start: Observation, previous: Observation | None) -> Iterator[Observation]:
+        # A death may be logged some time before the last record, as by a daemon that hangs.
+        if previous and self._explain(start, _instant(previous) - self._rule.start_up):
+            return
         records = _earlier_records(start, _instant(start) - self._rule.start_up)
         last = next(records, None)
         last_alive = max(last[1] if last else 0, _instant(previous) if previous else 0)
-        if not last_alive:
-            return
-        # A death may be logged some time before the last record, as by a daemon that hangs.
-        since = _instant(previous) - self._rule.start_up if previous else last_alive - 10 * MINUTE
-        if self._explain(start, since):
+        if not last_alive or (previous is None and self._explain(start, last_alive - 10 * MINUTE)):
             return
         # An excerpt may leave the stop out.
         is_whole = start.row.stream in self._whole_logs

@@ -1,6 +1,7 @@
 """A crash loop or an array prints one stack thousands of times. Its copies are recognised, and not parsed."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -21,7 +22,10 @@ from tracelens.timeline.corpus import Corpus
 
 _HEX_ALIKE = bytes.maketrans(b"123456789abcdef", b"0" * 15)
 _NUMBER = re.compile(rb"0x[0-9a-f]+|(?<![0-9a-z])[0-9a-f]{8,}(?![0-9a-z])|[0-9]+")
-_LONGEST_SEGMENT = 64 << 10
+_VARYING = b"0123456789abcdef "
+_ROWS_A_READ, _BYTES_A_READ = 2048, 256 << 10
+# Rows above and below a run that may be enough to read it.
+_MARGINS = ((2, 1), (4, 2), (8, 4), (16, 8))
 _MOST_KEYS, _MODELS_A_KEY = 1024, 8
 # A window with fewer runs of frames is one segment.
 _WORTH_CUTTING = 32
@@ -133,8 +137,39 @@ class _Model:
 @dataclass(slots=True)
 class _Copy:
     segment: _Segment
+    shift: int  # in rows, from its model
     model: _Model
     values: list[_Values]
+
+
+class _Text:
+    """Reads ahead, for segments that are asked for in order."""
+
+    def __init__(self, stream: Stream, last_rows: range) -> None:
+        self.stream, self._end = stream, stream.byte_range(last_rows)[1]
+        self._data, self._first_row, self._offsets = b"", 0, [0]
+
+    def holds(self, rows: range) -> bool:
+        """Not if they are too long to be worth comparing, or cannot be read."""
+        if rows.stop - self._first_row >= len(self._offsets):
+            self._read_from(rows.start)
+        return rows.stop - self._first_row < len(self._offsets)
+
+    def _read_from(self, row: int) -> None:
+        stream = self.stream
+        offsets = [
+            *stream.index.offsets[row : row + _ROWS_A_READ].tolist(),
+            stream.byte_range(range(row + _ROWS_A_READ))[1],
+        ]
+        del offsets[bisect_right(offsets, min(self._end, offsets[0] + _BYTES_A_READ)) :]
+        self._first_row, self._offsets = row, [offset - offsets[0] for offset in offsets]
+        try:
+            self._data = stream.content.read(offsets[0], self._offsets[-1])
+        except OSError:
+            self._offsets = [0]  # the content has noted why
+
+    def of(self, rows: range) -> bytes:
+        return self._data[self._offsets[rows.start - self._first_row] : self._offsets[rows.stop - self._first_row]]
 
 
 class _NotRepeatingError(Exception):
@@ -147,6 +182,7 @@ class StackFinder:
     def __init__(self, corpus: Corpus, symbolizer: Symbolizer) -> None:
         self._corpus, self._symbolizer = corpus, symbolizer
         self._models: dict[Hashable, list[_Model]] = {}
+        self._margins: dict[bytes, tuple[int, int] | None] = {}  # by the shape of a run
 
     def stacks(self, stream: Stream, hits: Integers) -> list[Stack]:
         """Around these hits of the dialects' triggers."""
@@ -178,25 +214,60 @@ class StackFinder:
     def _in_segments(self, stream: Stream, segments: list[_Segment]) -> list[Stack | _Copy]:
         found: list[Stack | _Copy] = []
         misses, setting = 0, (stream.origin.format, stream.host, stream.daemon, stream.job_of_output is None)
-        for at, (segment, raw) in enumerate(zip(segments, _texts(stream, segments), strict=True)):
-            rows = segment.rows
-            key = raw and (setting, raw.translate(_HEX_ALIKE), *_layout(stream, segment))
-            models = self._models.get(key, ())
+        text = _Text(stream, segments[-1].rows)
+        for at, segment in enumerate(segments):
+            if not text.holds(segment.rows):
+                if len(segments) > 1:
+                    raise _NotRepeatingError
+                return [*self._of_segment(stream, segment)]
+            run_shape = text.of(segment.run).translate(_HEX_ALIKE)
+            core, raw, key = self._keyed(text, segment, self._margins.get(run_shape))
+            models = self._models.get((setting, key), ())
             for model in models:
                 if (values := model.values_in(raw)) is not None and self._has_its_signals(stream, model):
-                    found.append(_Copy(segment, model, values))
+                    found.append(_Copy(segment, core.start - model.first_row, model, values))
                     break
             else:
                 stacks, misses = self._of_segment(stream, segment), misses + 1
                 found += stacks
                 if misses > _MISSES_ALLOWED + at // 4:
                     raise _NotRepeatingError
-                if not any(model.learns_from(raw, rows.start, stacks) for model in models):
-                    if len(segments) > 1:
-                        self._check_apart(stream, segments[max(at - 1, 0) : at + 2], segment, stacks)
-                    if raw:
-                        self._remember(key, _Model(raw, rows.start, stacks))
+                if any(model.learns_from(raw, core.start, stacks) for model in models):
+                    continue
+                if len(segments) > 1:
+                    around = segments[max(at - 1, 0) : at + 2]
+                    if not self._gives(stream, range(around[0].rows.start, around[-1].rows.stop), segment, stacks):
+                        raise _NotRepeatingError  # a report may go on over several runs of frames
+                    if run_shape not in self._margins:
+                        self._margins[run_shape] = self._least_margins(stream, segment, stacks)
+                        core, raw, key = self._keyed(text, segment, self._margins[run_shape])
+                if core == segment.rows or self._gives(stream, core, segment, stacks):
+                    self._remember((setting, key), _Model(raw, core.start, stacks))
         return found
+
+    def _keyed(self, text: _Text, segment: _Segment, margins: tuple[int, int] | None) -> tuple[range, bytes, Hashable]:
+        """The rows that its stacks are read from, and their text. Of the others, only the words have to recur."""
+        rows, run = segment
+        core = (
+            range(max(run.start - margins[0], rows.start), min(run.stop + margins[1], rows.stop)) if margins else rows
+        )
+        raw, outside = text.of(core), (text.of(range(rows.start, core.start)), text.of(range(core.stop, rows.stop)))
+        words = (each.translate(None, _VARYING) for each in outside)
+        return core, raw, (raw.translate(_HEX_ALIKE), *words, *_layout(text.stream, segment))
+
+    def _gives(self, stream: Stream, rows: range, segment: _Segment, stacks: list[Stack]) -> bool:
+        """Whether parsing other rows than the segment's gives the same stacks for it."""
+        others, start = self._parsed(stream, rows, range(segment.run.start, segment.rows.stop)), segment.rows.start
+        one, other = ([(_outline(each, start), _values(each)) for each in some] for some in (stacks, others))
+        return one == other
+
+    def _least_margins(self, stream: Stream, segment: _Segment, stacks: list[Stack]) -> tuple[int, int] | None:
+        rows, run = segment
+        for above, below in _MARGINS:
+            core = range(max(run.start - above, rows.start), min(run.stop + below, rows.stop))
+            if self._gives(stream, core, segment, stacks):
+                return above, below
+        return None
 
     def _has_its_signals(self, stream: Stream, model: _Model) -> bool:
         """What a number means depends on the platform."""
@@ -205,31 +276,23 @@ class StackFinder:
                 return False
         return True
 
-    def _check_apart(self, stream: Stream, around: list[_Segment], segment: _Segment, stacks: list[Stack]) -> None:
-        """A report may go on over several runs of frames."""
-        start, own = segment.rows.start, range(segment.run.start, segment.rows.stop)
-        together = self._parsed(stream, range(around[0].rows.start, around[-1].rows.stop), own)
-        alone, among = ([(_outline(each, start), _values(each)) for each in some] for some in (stacks, together))
-        if alone != among:
-            raise _NotRepeatingError
-
     def _remember(self, key: Hashable, model: _Model) -> None:
         if len(self._models) > _MOST_KEYS:
-            self._models.clear()
+            self._models, self._margins = {}, {}
         if model.is_whole:
             self._models[key] = [*self._models.get(key, [])[1 - _MODELS_A_KEY :], model]
 
     def _stacks_of(self, stream: Stream, copies: list[_Copy]) -> Iterator[Stack]:
-        shifts = [copy.segment.rows.start - copy.model.first_row for copy in copies for _ in copy.model.stacks]
+        shifts = [copy.shift for copy in copies for _ in copy.model.stacks]
         if not shifts:
             return
-        lines = stream.lines(np.array([copy.segment.rows.start for copy in copies]))
+        lines = stream.lines(np.array([copy.model.first_row + copy.shift for copy in copies]))
         time_rows, instant_rows = np.array([rows for copy in copies for rows in copy.model.dating_rows]).T + shifts
         digits = [own.time.digits if own.time else 0 for copy in copies for own in copy.model.stacks]
         times = iter(Times(stream, time_rows).moments(digits))
         instants, in_output = iter(Times(stream, instant_rows).instants), is_output(stream)
         for copy, line in zip(copies, lines, strict=True):
-            shift, down = copy.segment.rows.start - copy.model.first_row, line - copy.model.first_line
+            shift, down = copy.shift, line - copy.model.first_line
             for number, own in enumerate(copy.model.stacks):
                 pid, host, rank, title, earlier_title, epoch = copy.values[number]
                 time, instant = next(times), next(instants)
@@ -258,7 +321,7 @@ class StackFinder:
         if len(stacks := self._of_segment(stream, copy.segment)) == len(copy.model.stacks):
             return stacks[number].reading
         # Its file has changed since, which the user is told.
-        model, shift = copy.model.stacks[number].reading, copy.segment.rows.start - copy.model.first_row
+        model, shift = copy.model.stacks[number].reading, copy.shift
         rows = tuple(row + shift for row in model.frame_rows)
         return replace(model, frame_rows=rows, frame_lines=tuple(map(stream.line, rows)))
 
@@ -271,20 +334,6 @@ def _cut(window: range, hits: Integers, step: int) -> list[_Segment]:
     starts[0] = window.start
     rows, runs = map(range, above.tolist(), below.tolist()), map(range, starts.tolist(), stops.tolist())
     return list(map(_Segment, rows, runs))
-
-
-def _texts(stream: Stream, segments: Sequence[_Segment]) -> Iterator[bytes]:
-    """Empty for one that is too long to be worth comparing, or that cannot be read."""
-    data, data_start = b"", 0
-    last = stream.byte_range(segments[-1].rows)[1]
-    for segment in segments:
-        start, end = stream.byte_range(segment.rows)
-        if end - start <= _LONGEST_SEGMENT and end > data_start + len(data):
-            try:
-                data, data_start = stream.content.read(start, min(last - start, 16 * _LONGEST_SEGMENT)), start
-            except OSError:
-                data = b""  # the content has noted why
-        yield data[start - data_start : end - data_start] if end - start <= _LONGEST_SEGMENT else b""
 
 
 def _layout(stream: Stream, segment: _Segment) -> tuple[int, bytes, bytes | None]:

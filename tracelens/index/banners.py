@@ -1,6 +1,7 @@
 """Gives a pid to records that have none, from the banner that their daemon wrote when it started."""
 
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
 from itertools import repeat
 from typing import TYPE_CHECKING
 
@@ -30,19 +31,31 @@ class Banners:
     def __bool__(self) -> bool:
         return bool(len(self._rows))
 
-    def fill_in(self, pids: list[int | None], stream: "Stream", rows: Integers, daemons: Sequence[str | None]) -> None:
-        """Gives what pid_at gives to those of the rows that have no pid."""
+    def unread_around(self, stream: "Stream", rows: Integers) -> Integers:
+        """The records among the banners just above and below these rows whose pids are not yet known."""
+        following = self._rows.searchsorted(rows)
+        around = distinct(self._rows.take(np.append(following - 1, following), mode="clip")).tolist()
+        return np.array([row for row in around if row not in self._pids and stream.is_record(row)], np.int64)
+
+    def read(self, stream: "Stream", banners: Integers, messages: Iterable[str]) -> None:
+        for row, message in zip(banners.tolist(), messages, strict=True):
+            daemon = stream.writer(row)[1]
+            signatures = (
+                each for each in self._signatures if stream.catalog.applies(each, stream.origin.format, daemon)
+            )
+            self._pids[row] = next((match.pid for each in signatures for match in each.matches_in(message, None)), None)
+
+    def pids_at(self, stream: "Stream", rows: Integers, daemons: Sequence[str | None]) -> list[int | None]:
         following = self._rows.searchsorted(rows)
         gaps = self._rows.take(following, mode="clip") - rows
         # Rows with one key have one pid. Just above a banner, each row has its own key.
-        keys = np.where((gaps >= 0) & (gaps < _BANNER_LINES), -1 - rows, following).tolist()
+        places = np.where((gaps >= 0) & (gaps < _BANNER_LINES), -1 - rows, following).tolist()
         writers = repeat(0) if stream.index.writer_numbers is None else stream.index.writer_numbers[rows].tolist()
-        known: dict[object, int | None] = {}
-        for at, key in enumerate(zip(keys, daemons, writers, strict=False)):
-            if not pids[at]:
-                if key not in known:
-                    known[key] = self.pid_at(stream, int(rows[at]), daemons[at])
-                pids[at] = known[key]
+        keys = list(zip(places, daemons, writers, strict=False))
+        pids = {
+            key: self.pid_at(stream, row, key[1]) for key, row in dict(zip(keys, rows.tolist(), strict=True)).items()
+        }
+        return list(map(pids.__getitem__, keys))
 
     def pid_at(self, stream: "Stream", row: int, daemon: str | None) -> int | None:
         if not len(self._rows):
@@ -59,7 +72,7 @@ class Banners:
         return self._pids[banner]
 
     def _banner_of(self, stream: "Stream", row: int) -> int | None:
-        following = int(self._rows.searchsorted(row))
+        following = bisect_left(self._rows.data, row)
         # A banner gives the pid some lines after the daemon's first words.
         if following < len(self._rows):
             ahead, clock = int(self._rows[following]), stream.clock

@@ -3,9 +3,11 @@
 A row is a record with its further lines, or one line of other text.
 """
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -13,10 +15,10 @@ import numpy as np
 from tracelens.bundle.content import BLOCK_SIZE, Content, padded_blocks
 from tracelens.index.arrays import Bytes, Column, Integers, Mask
 from tracelens.index.clock import StreamClock, no_times
-from tracelens.index.columns import PADDING, UNSTAMPED, StampReader
+from tracelens.index.columns import PADDING, UNSTAMPED, StampReader, heads_of
 from tracelens.index.scanner import Hits, Scanner
 from tracelens.index.writers import Writer, WriterReader
-from tracelens.parsers.records import STAMP_REACH, LogFormat
+from tracelens.parsers.records import LogFormat
 from tracelens.progress import in_parallel
 
 _NEWLINE, _RETURN, _TAB, _SPACE = b"\n\r\t "
@@ -52,8 +54,8 @@ class Index:
         return self.writers
 
     def line(self, row: int) -> int:
-        change = self.surplus_rows.searchsorted(row, "right") - 1 if len(self.surpluses) > 1 else 0
-        return row + 1 + int(self.surpluses[change])
+        change = bisect_right(self.surplus_rows.data, row) - 1 if len(self.surpluses) > 1 else 0
+        return row + 1 + int(self.surpluses.item(change))
 
     def lines(self, rows: Integers) -> Integers:
         return rows + 1 + self.surpluses[np.maximum(self.surplus_rows.searchsorted(rows, "right") - 1, 0)]
@@ -63,10 +65,14 @@ class Index:
 
     def record_above_text(self, row: int) -> int:
         """For an unstamped row. At the top it is the first record, and without any record the row itself."""
-        records = self._records_next_to_text
-        if not len(records):
-            return row
-        return int(records[max(int(records.searchsorted(row)) - 1, 0)])
+        records = self._records_next_to_text.data
+        return records[max(bisect_left(records, row) - 1, 0)] if records else row
+
+    def record_below_text(self, row: int) -> int:
+        """For an unstamped row. At the end it is the number of rows."""
+        records = self._records_next_to_text.data
+        at = bisect_left(records, row)
+        return records[at] if at < len(records) else len(self)
 
     def records_above(self, rows: Integers) -> Integers:
         """Each record itself, and for each other row what record_above_text gives."""
@@ -245,9 +251,9 @@ class _Builder:
             return ~blank
         continues = (indented & self._format.indentation_continues) | blank
         if self._format.continuation:
-            for line in np.flatnonzero(~(stamped | continues)).tolist():
-                head = data[starts[line] : min(ends[line], starts[line] + STAMP_REACH)]
-                continues[line] = self._format.continues(head.decode("latin-1"))
+            others = np.flatnonzero(~(stamped | continues))
+            heads = heads_of(data, starts[others], ends[others])
+            continues[list(compress(others.tolist(), map(self._format.continuation.match, heads)))] = True
         # Such a line continues a record only if no other text stands between them.
         in_record = fill_forward(np.append(self._inside_record, stamped), np.append(True, ~continues))
         self._inside_record = bool(in_record[-1])

@@ -55,7 +55,10 @@ class StreamClock:
         return self.stamp_kinds[int(self.kinds.item(row))]
 
     def has_dating(self, dating: Dating) -> bool:
-        return dating in [kind.dating for kind in self.stamp_kinds if kind]
+        for kind in self.stamp_kinds:  # noqa: SIM110 - it is asked for every row, and `any` takes thrice as long
+            if kind and kind.dating is dating:
+                return True
+        return False
 
     @property
     def lacks_dates(self) -> bool:

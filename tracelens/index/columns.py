@@ -6,6 +6,7 @@ same shape is then checked and converted column by column.
 
 import re
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -34,6 +35,7 @@ _LAYOUTS_KEPT = 6
 # A layout that explains fewer lines than this was not worth learning; after some of those, lines go one by one.
 _WORTHWHILE = 8
 _POOR_LAYOUTS = 6
+_MANY_CANDIDATES = 32
 
 
 def words_at(buffer: Bytes, starts: Integers, count: int) -> Words:
@@ -45,6 +47,12 @@ def words_at(buffer: Bytes, starts: Integers, count: int) -> Words:
 def as_words(values: bytes, count: int) -> Words:
     """A column, to compare with what words_at gives."""
     return np.frombuffer(values.ljust(8 * count, b"\0"), "<u8").reshape(count, 1)
+
+
+def heads_of(data: bytes, starts: Integers, ends: Integers) -> list[str]:
+    """As much of each line as a stamp can reach."""
+    spans = zip(starts.tolist(), np.minimum(ends, starts + STAMP_REACH).tolist(), strict=True)
+    return [data[start:end].decode("latin-1") for start, end in spans]
 
 
 class Layout:
@@ -179,12 +187,18 @@ class StampReader:
         self, data: bytes, buffer: Bytes, starts: Integers, ends: Integers, candidates: Integers, columns: StampColumns
     ) -> None:
         poor_layouts = _POOR_LAYOUTS if self._format.stamps_move else 0
-        index = 0
+        index, is_sifted = 0, self._format.stamps_move
         while index < len(candidates):
             line, index = candidates[index], index + 1
             end = ends[line] if self._format.stamps_move else min(ends[line], starts[line] + STAMP_REACH)
             found = self._format.match_stamp(data[starts[line] : end].decode("latin-1") + "\n")
             if found is None:
+                if not is_sifted and len(candidates) - index > _MANY_CANDIDATES:
+                    candidates, index, is_sifted = (
+                        self._with_a_stamps_form(data, starts, ends, candidates[index:]),
+                        0,
+                        True,
+                    )
                 continue
             match, stamp = found
             columns.kinds[line], columns.micros[line] = self._kind_number(stamp.kind), stamp.micros
@@ -195,6 +209,14 @@ class StampReader:
                 self._layouts = _latest_layouts[self._format] = [layout, *self._layouts[: _LAYOUTS_KEPT - 1]]
                 candidates, index = self._apply(layout, buffer, starts, candidates[index:], columns), 0
                 poor_layouts += remaining - len(candidates) < _WORTHWHILE
+
+    def _with_a_stamps_form(self, data: bytes, starts: Integers, ends: Integers, lines: Integers) -> Integers:
+        """Leaves out the lines of dumps and other text with no call in Python for each."""
+        heads = [f"{head}\n" for head in heads_of(data, starts[lines], ends[lines])]
+        has_form = np.zeros(len(lines), bool)
+        for pattern in self._format.stamps + self._format.shared_stamps:
+            has_form[list(compress(range(len(lines)), map(pattern.match, heads)))] = True
+        return lines[has_form]
 
     def _apply(
         self, layout: Layout, buffer: Bytes, starts: Integers, lines: Integers, columns: StampColumns

@@ -1,6 +1,7 @@
 """A stream is text in one log format, with its index and clock. Rows are read only when they are needed."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
@@ -23,7 +24,7 @@ from tracelens.parsers.records import Level, Record
 from tracelens.parsers.recover.document import Origin
 from tracelens.parsers.signatures import TEXT, Signature
 from tracelens.parsers.stamps import SECOND, Dating, Stamp
-from tracelens.parsers.text import decode, tidy
+from tracelens.parsers.text import decode, is_tidy, tidy
 
 # Of a longer row, the start and the end are parsed and shown; the middle is in the original.
 LONGEST_ROW = 1 << 20
@@ -185,9 +186,13 @@ class Stream:
 
     def unstamped_texts(self, row: int, count: int) -> list[str]:
         """Of this row and those below it, up to the next record."""
-        kinds = self.index.kinds[row + 1 : row + count].tolist()
-        stop = row + 1 + next((at for at, kind in enumerate(kinds) if kind != UNSTAMPED), len(kinds))
-        return [tidy(text).rstrip() for text in self.raw_texts(range(row, stop))]
+        kinds = self.index.kinds[row + 1 : row + count].tobytes()
+        rows = range(row, row + 1 + len(kinds) - len(kinds.lstrip(b"\0")))
+        start, end = self.byte_range(rows)
+        with suppress(OSError):
+            if end - start <= LONGEST_ROW and is_tidy(data := self.content.read(start, end - start)):
+                return list(filter(None, map(str.rstrip, data.decode().split("\n")))) or [""]
+        return [tidy(text).rstrip() for text in self.raw_texts(rows)]
 
     def line(self, row: int, lines_down: int = 0) -> int:
         """The line in the file as given."""

@@ -1,15 +1,15 @@
 """Many rows of one stream as columns. Each column says what the stream's method for one row says."""
 
 from collections.abc import Iterator
-from functools import cached_property
 from itertools import repeat
 
 import numpy as np
 
-from tracelens.index.arrays import Integers
+from tracelens.index.arrays import FEW_ROWS, Integers
 from tracelens.index.columns import UNSTAMPED
 from tracelens.index.stream import Event, Stream
 from tracelens.index.writers import Writer
+from tracelens.lazy import unlocked_property
 from tracelens.parsers.records import Level
 from tracelens.parsers.text import DIGITS_ALIKE, decode, tidy
 from tracelens.records.shapes import PADDED, Plan, plans_of
@@ -30,12 +30,12 @@ class Batch:
     def __len__(self) -> int:
         return len(self.numbers)
 
-    @cached_property
+    @unlocked_property
     def shapes(self) -> list[bytes]:
         """Each row's bytes, with 0 for every digit."""
         return list(map(bytes.translate, self.raw, repeat(DIGITS_ALIKE)))
 
-    @cached_property
+    @unlocked_property
     def _read(self) -> tuple[list[str], list[Plan]]:
         stream, log_format = self.stream, self.stream.origin.format
         if log_format is None:
@@ -67,31 +67,31 @@ class Batch:
     def _pairs(self) -> Iterator[tuple[str, Plan]]:
         return zip(*self._read, strict=True)
 
-    @cached_property
+    @unlocked_property
     def levels(self) -> list[Level | None]:
         """None for a row that is no record."""
         return [plan.level for plan in self._read[1]]
 
-    @cached_property
+    @unlocked_property
     def digits(self) -> list[int]:
         """Of each stamp's fraction."""
         return [plan.digits for plan in self._read[1]]
 
-    @cached_property
+    @unlocked_property
     def messages(self) -> list[str]:
         return [text[plan.message_at] if plan.message_at else plan.message for text, plan in self._pairs]
 
-    @cached_property
+    @unlocked_property
     def hosts(self) -> list[str | None]:
         host = self.stream.host
         return [text[plan.host_at] if plan.host_at else plan.host or host for text, plan in self._pairs]
 
-    @cached_property
+    @unlocked_property
     def daemons(self) -> list[str | None]:
         daemon = self.stream.daemon
         return [text[plan.daemon_at] if plan.daemon_at else plan.daemon or daemon for text, plan in self._pairs]
 
-    @cached_property
+    @unlocked_property
     def writers(self) -> list[Writer]:
         stream, numbers = self.stream, self.stream.index.writer_numbers
         if numbers is None:
@@ -100,18 +100,25 @@ class Batch:
         complete = {number: stream.complete_writer(stream.index.writers[number]) for number in set(own)}
         return list(map(complete.__getitem__, own))
 
-    @cached_property
+    @unlocked_property
     def steps(self) -> list[str | None]:
         return [text[plan.step_at] if plan.step_at else plan.step for text, plan in self._pairs]
 
-    @cached_property
+    @unlocked_property
     def pids(self) -> list[int | None]:
         pids = [(int(text[plan.pid_at]) if plan.pid_at else plan.pid) or None for text, plan in self._pairs]
-        if self.stream.banners and not all(pids):
-            self.stream.banners.fill_in(pids, self.stream, self.rows, self.daemons)
+        stream, banners = self.stream, self.stream.banners
+        if banners and (lacking := [at for at, level in enumerate(self.levels) if level and not pids[at]]):
+            rows = self.rows[lacking]
+            if len(unread := banners.unread_around(stream, rows)) > FEW_ROWS:
+                banners.read(stream, unread, Batch(stream, unread).messages)
+            for at, pid in zip(
+                lacking, banners.pids_at(stream, rows, [self.daemons[at] for at in lacking]), strict=True
+            ):
+                pids[at] = pid
         return pids
 
-    @cached_property
+    @unlocked_property
     def jobs(self) -> list[tuple[str, ...]]:
         own = (self.stream.origin.job,) if self.stream.origin.job else ()
         jobs = [
@@ -127,7 +134,7 @@ class Batch:
                 jobs[at] = self._plan_of_one(self.texts[at]).jobs or own
         return jobs
 
-    @cached_property
+    @unlocked_property
     def lines(self) -> list[int]:
         return self.stream.lines(self.rows)
 

@@ -1,7 +1,6 @@
 """The times of many rows of one stream."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from tracelens.index.arrays import FEW_ROWS, Integers
 from tracelens.index.moments import Moment
 from tracelens.index.stream import Stream
+from tracelens.lazy import unlocked_property
 from tracelens.parsers.stamps import HOUR, SECOND, Dating
 
 _Value = TypeVar("_Value")
@@ -18,7 +18,7 @@ class Times:
     def __init__(self, stream: Stream, rows: Integers) -> None:
         self._stream, self._rows = stream, rows
 
-    @cached_property
+    @unlocked_property
     def micros(self) -> Integers:
         """By the wall clock."""
         return self._stream.clock.column[self._rows] + self._stream.clock.shift
@@ -34,7 +34,7 @@ class Times:
         starts = np.flatnonzero(np.append(True, changes))
         return list(map(value_at, rows[starts].tolist())), np.diff(starts, append=len(rows))
 
-    @cached_property
+    @unlocked_property
     def instants(self) -> Sequence[int | None]:
         stream = self._stream
         if not stream.has_dating(Dating.FULL):

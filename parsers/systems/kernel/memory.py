@@ -34,7 +34,7 @@ SIGNATURES = (
         id="kernel.oom-victim",
         failure=types.OUT_OF_MEMORY,
         trigger="oom-kill:constraint",
-        pattern=r"oom-kill:constraint=[^\n]*?(?:task_memcg=(?P<cgroup_path>[^,\s]*))?"
+        pattern=r"oom-kill:constraint=(?:[^,\n]*+,)*?(?:task_memcg=(?P<cgroup_path>[^,\s]*)|[^,\n]*+)"
         r",task=(?P<program>[^,]+),pid={pid}",
         says="was chosen by the OOM killer",
         samples=[

@@ -29,8 +29,8 @@ def _count(group: Group) -> int:
     if group.loop_type is None:
         return sum(member.count for member in group.members)
     deaths = sum(member.type is not group.loop_type for member in group.members)
-    lines = (seen for member in group.members for seen in member.observations)
-    return max(deaths, 1, *(integer(seen.match.values.get("restarts")) or 0 for seen in lines))
+    values = [seen.match.values for member in group.members for seen in member.observations]
+    return max(deaths, 1, *(integer(own["restarts"]) or 0 for own in values if "restarts" in own))
 
 
 def _confidence(speaker: Incident, surroundings: Surroundings, count: int) -> Confidence:
@@ -45,7 +45,7 @@ def _confidence(speaker: Incident, surroundings: Surroundings, count: int) -> Co
 
 
 def _effects(group: Group, entities: Entities) -> Iterator[Effect]:
-    for member in group.members:
+    for member in [member for member in group.members if member.root.effects]:
         for failure in member.failures[1:]:
             if failure.rule and failure.rule.link is Link.EFFECT:
                 effect = Incident(failure, entities)
