@@ -34,12 +34,13 @@ class Record:
 class WriterKey:
     """The bytes after the stamp that settle a record's host and daemon: up to the nth stop, or a fixed few.
 
-    With neither, every record is parsed for them.
+    In JSON they are the values of some fields. With none of these, every record is parsed for them.
     """
 
     stops: bytes = b""
     nth: int = 1
     width: int = 0
+    fields: tuple[bytes, ...] = ()
 
 
 Fields = Mapping[str, str | None]
@@ -74,6 +75,7 @@ class LogFormat:
     is_quoted: bool = False  # other logs quote its records, stamp and all
     loose: bool = False  # little more than a stamp, which a sentence could start with too
     stamps_move: bool = False  # the stamp has no fixed columns, so each line takes the slow path
+    micros_field: bytes = b""  # in JSON, the field that has the stamp as microseconds since 1970
     stamps_are_padded: bool = False  # a record may start with blanks
     is_table: bool = False  # its records are rows of an accounting table
     is_often_reversed: bool = False  # the tool that prints it has an option for newest first
@@ -98,6 +100,12 @@ class LogFormat:
             if (match := pattern.match(line)) and (stamp := read_stamp(match)):
                 return match, stamp
         return None
+
+    def stamp_may_start_with(self, text: str) -> bool:
+        import regex  # `re` has no partial match, and few bundles need one
+
+        patterns = self.stamps + self.shared_stamps
+        return any(regex.match(each.pattern, text, regex.ASCII, partial=True) for each in patterns)
 
     def parse(self, text: str) -> tuple[Stamp, Record] | None:
         """Read a whole record, further lines included."""

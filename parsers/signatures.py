@@ -220,31 +220,30 @@ class Signature:
         return tuple(name for name in (*_SIGNAL_FIELDS, *FAULT_FIELDS) if name in self.regex.groupindex)
 
     def matches_in(self, text: str, platform: Platform | None) -> list[Match]:
-        matches, telling = [], self._telling_groups
-        for found in self.regex.finditer(text):
-            values = found.groupdict()
-            meaning = _meaning(self, platform, *map(values.get, telling))
-            if None in values.values():
-                values = {name: value for name, value in values.items() if value is not None}
-            if "si_code" in values:
-                _drop_the_unreal(values)
-            get = values.get
-            matches.append(
-                Match(
-                    self,
-                    text,
-                    found.start(),
-                    found.end(),
-                    values,
-                    ("pid" in values and integer(values["pid"])) or None,  # a launcher may print 0 for "unknown"
-                    ("sender" in values and integer(values["sender"])) or None,
-                    get("command") or ("program" in values and values["program"].rpartition("/")[2]) or None,
-                    get("job"),
-                    get("host") or get("hosts"),
-                    *meaning,
-                )
-            )
-        return matches
+        return [self.read(found, platform) for found in self.regex.finditer(text)]
+
+    def read(self, found: re.Match[str], platform: Platform | None) -> Match:
+        """For a match of its regex."""
+        values = found.groupdict()
+        get = values.get
+        meaning = _meaning(self, platform, *map(get, self._telling_groups))
+        if None in values.values():
+            values = {name: value for name, value in values.items() if value is not None}
+        if "si_code" in values:
+            _drop_the_unreal(values)
+        return Match(
+            self,
+            found.string,
+            found.start(),
+            found.end(),
+            values,
+            ("pid" in values and integer(values["pid"])) or None,  # a launcher may print 0 for "unknown"
+            ("sender" in values and integer(values["sender"])) or None,
+            get("command") or ("program" in values and values["program"].rpartition("/")[2]) or None,
+            get("job"),
+            get("host") or get("hosts"),
+            *meaning,
+        )
 
 
 @lru_cache(maxsize=1024)

@@ -146,10 +146,11 @@ JOURNAL_JSON = LogFormat(
     name="syslog",
     stamps=(stamp_pattern(r'\{.*?"__REALTIME_TIMESTAMP" ?: ?"(?P<epoch>\d{10})(?P<fraction>\d{6})"'),),
     stamps_move=True,
+    micros_field=b"__REALTIME_TIMESTAMP",
     read=_read_journal_entry,
     level_marks='"PRIORITY" ?: ?"?[0-7]',
     is_often_reversed=True,
-    writer_key=WriterKey(),
+    writer_key=WriterKey(fields=(b"_HOSTNAME", b"SYSLOG_IDENTIFIER", b"_COMM")),
     samples={
         '{"MESSAGE":[110,111,233],"_HOSTNAME":"n1","_COMM":"slurmd","__REALTIME_TIMESTAMP":"1700000000000250"}': {
             "time": "2023-11-14T22:13:20.000250",

@@ -4,6 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +22,7 @@ from tracelens.index.moments import (
     is_change_night,
 )
 from tracelens.index.stream import Stream
-from tracelens.parsers.stamps import HOUR, MINUTE, SECOND, Dating, to_datetime
+from tracelens.parsers.stamps import DAY, HOUR, MINUTE, SECOND, Dating, to_datetime
 
 _OFFSETS = sorted([*range(-12 * 3600, 14 * 3600 + 1, 1800), 20700, 31500, 45900])
 # Two readings of one moment may lie this far apart.
@@ -164,7 +165,14 @@ def _zone(proofs: list[_Proof], repeated_hours: list[int]) -> Zone:
                 starts.append(min(max(first_possible_change(previous, micros) or micros, previous + 1), micros))
                 offsets.append(offset)
         previous = micros if offset is not None else previous
-    return Zone(tuple(starts), tuple(offsets), tuple(proof.micros for proof in proofs), known=bool(proofs))
+    zone = Zone(tuple(starts), tuple(offsets), known=bool(proofs))
+    return replace(zone, proofs=_needed([proof.micros for proof in proofs], zone))
+
+
+def _needed(proofs: list[int], zone: Zone) -> tuple[int, ...]:
+    """A crash loop proves its zone with every dump. Between two proofs of one day and offset, no other adds anything."""
+    runs = (list(run) for _, run in groupby(proofs, lambda proof: (proof // DAY, zone.offset_at(proof))))
+    return tuple(proof for run in runs for proof in dict.fromkeys((run[0], run[-1])))
 
 
 def _guess(

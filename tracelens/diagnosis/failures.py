@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
+from operator import attrgetter
 from typing import NamedTuple
 
 from tracelens.diagnosis.entities import Subject
@@ -183,11 +184,20 @@ class FailuresByType:
             for failure_type, own in self._by_type.items()
         }
         self._selected: dict[Failures, list[Failure]] = {}
+        matches = [seen.match for own in self._by_type.values() for failure in own for seen in failure.observations]
+        self._signatures = {signature.id for signature in set(map(attrgetter("signature"), matches))}
+        self._signals = {match.signal.name for match in matches if match.signal}
 
     def may_have(self, wanted: Failures) -> bool:
+        if wanted.signatures and self._signatures.isdisjoint(wanted.signatures):
+            return False
+        if wanted.signals and self._signals.isdisjoint(wanted.signals):
+            return False
         return any(_is_of_sort(failure, wanted) for sorts in self._sorts.values() for failure in sorts)
 
     def among(self, wanted: Failures) -> list[Failure]:
+        if not self.may_have(wanted):
+            return []
         if wanted not in self._selected:
             selected = []
             for failure_type, own in self._by_type.items():

@@ -10,7 +10,7 @@ from tracelens.diagnosis.observations import Observation, instant_of, is_output
 from tracelens.diagnosis.repeats import Repeat, folded, rank_of_line
 from tracelens.index.arrays import FEW_ROWS, Integers
 from tracelens.index.columns import UNSTAMPED
-from tracelens.index.matching import matches_in_row, matches_in_text
+from tracelens.index.matching import matches_by_shape, matches_in_row, matches_in_text
 from tracelens.index.moments import Moment, format_duration
 from tracelens.index.stream import Row, Stream
 from tracelens.index.writers import Writer
@@ -123,13 +123,15 @@ class _Observer:
             rows: Iterator[Row] = map(tuple.__new__, repeat(Row), zip(repeat(stream), batch.numbers))
             known = rows, batch.lines, batch.texts, batch.writers, batch.times.moments(batch.digits), instants
             all_facts = zip(*known, levels, batch.hosts, batch.pids, batch.jobs, batch.steps, strict=True)
-            for number, message, facts in zip(batch.numbers, batch.messages, all_facts, strict=True):
+            for number, message, shape, facts in zip(
+                batch.numbers, batch.messages, batch.shapes, all_facts, strict=True
+            ):
                 matches: list[Match] = []
                 for signature in signatures_by_row[number]:
                     if not facts[6]:
                         matches += matches_in_text(stream, signature, number, platform)
                     elif applies(signature, log_format, facts[3][1]):
-                        matches += signature.matches_in(message, platform)
+                        matches += matches_by_shape(signature, message, shape, len(message) + 1, platform)
                 yield number, self._observed(facts, matches) if matches else []
 
     def _observed(self, facts: _Facts, matches: list[Match]) -> list[Observation]:

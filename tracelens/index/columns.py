@@ -6,7 +6,6 @@ same shape is then checked and converted column by column.
 
 import re
 from dataclasses import dataclass
-from itertools import compress
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -14,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracelens.index.arrays import Bytes, Integers, Mask
+from tracelens.index.json_fields import field_values
 from tracelens.parsers import stamps
 from tracelens.parsers.months import month_number
 from tracelens.parsers.records import STAMP_REACH, LogFormat
@@ -35,7 +35,9 @@ _LAYOUTS_KEPT = 6
 # A layout that explains fewer lines than this was not worth learning; after some of those, lines go one by one.
 _WORTHWHILE = 8
 _POOR_LAYOUTS = 6
-_MANY_CANDIDATES = 32
+_MANY_CANDIDATES = 5000
+_HEAD = 16
+_MICROS_DIGITS = 16
 
 
 def words_at(buffer: Bytes, starts: Integers, count: int) -> Words:
@@ -178,10 +180,28 @@ class StampReader:
         first = buffer[starts[candidates]]
         may_be_stamped = ((first != 32) & (first != 9)) | self._format.stamps_are_padded
         candidates = candidates[may_be_stamped & (starts[candidates] != ends[candidates])]
+        if self._format.micros_field:
+            candidates = self._by_field(data, buffer, starts, ends, candidates, columns)
         for layout in layouts[1:]:
             candidates = self._apply(layout, buffer, starts, candidates, columns)
         self._learn(data, buffer, starts, ends, candidates, columns)
         return columns
+
+    def _by_field(
+        self, data: bytes, buffer: Bytes, starts: Integers, ends: Integers, lines: Integers, columns: StampColumns
+    ) -> Integers:
+        """Fill in the lines whose field has a stamp, and return the others."""
+        values = field_values(data, starts[lines], ends[lines], self._format.micros_field)
+        micros = np.array(
+            [int(each) if each and len(each) == _MICROS_DIGITS and each.isdigit() else 0 for each in values]
+        )
+        valid = (micros >= stamps.EPOCHS.start * SECOND) & (micros < stamps.EPOCHS.stop * SECOND)
+        valid &= buffer[starts[lines]] == ord("{")
+        if valid.any():
+            columns.kinds[lines[valid]] = self._kind_number(StampKind(Dating.FULL, 0))
+            columns.micros[lines[valid]] = micros[valid]
+        others: Integers = lines[~valid]
+        return others
 
     def _learn(
         self, data: bytes, buffer: Bytes, starts: Integers, ends: Integers, candidates: Integers, columns: StampColumns
@@ -195,7 +215,7 @@ class StampReader:
             if found is None:
                 if not is_sifted and len(candidates) - index > _MANY_CANDIDATES:
                     candidates, index, is_sifted = (
-                        self._with_a_stamps_form(data, starts, ends, candidates[index:]),
+                        self._with_a_stamps_start(data, starts, candidates[index:]),
                         0,
                         True,
                     )
@@ -210,13 +230,13 @@ class StampReader:
                 candidates, index = self._apply(layout, buffer, starts, candidates[index:], columns), 0
                 poor_layouts += remaining - len(candidates) < _WORTHWHILE
 
-    def _with_a_stamps_form(self, data: bytes, starts: Integers, ends: Integers, lines: Integers) -> Integers:
-        """Leaves out the lines of dumps and other text with no call in Python for each."""
-        heads = [f"{head}\n" for head in heads_of(data, starts[lines], ends[lines])]
-        has_form = np.zeros(len(lines), bool)
-        for pattern in self._format.stamps + self._format.shared_stamps:
-            has_form[list(compress(range(len(lines)), map(pattern.match, heads)))] = True
-        return lines[has_form]
+    def _with_a_stamps_start(self, data: bytes, starts: Integers, lines: Integers) -> Integers:
+        """Leaves out the lines of dumps, which start in a few ways only, with no regex run on each."""
+        heads = [data[start : start + _HEAD] for start in starts[lines].tolist()]
+        if len(different := set(heads)) * _WORTHWHILE > len(heads):
+            return lines
+        possible = {head for head in different if self._format.stamp_may_start_with(head.decode("latin-1"))}
+        return lines.compress(list(map(possible.__contains__, heads)))
 
     def _apply(
         self, layout: Layout, buffer: Bytes, starts: Integers, lines: Integers, columns: StampColumns

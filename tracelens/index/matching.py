@@ -1,13 +1,14 @@
 """Runs a signature's pattern on a row, and on the rows below it where its wording may be wrapped."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from tracelens.parsers.labels import without_rank_label
+from tracelens.parsers.patterns import needed_words
 from tracelens.parsers.printouts import PRINTOUT_REACH
 from tracelens.parsers.signals import Platform
 from tracelens.parsers.signatures import Match, Signature
-from tracelens.parsers.text import decode, tidy
+from tracelens.parsers.text import DIGITS_ALIKE, decode, tidy
 
 if TYPE_CHECKING:
     from tracelens.index.stream import Stream
@@ -15,6 +16,10 @@ if TYPE_CHECKING:
 # A wording may run over this many lines of unstamped text.
 _TEXT_WINDOW = 6
 _LONGEST_RUN = 60
+_MOST_SHAPES, _LONGEST_SHAPE = 20_000, 1000
+_ZEROS = str.maketrans("123456789", "0" * 9)
+# Where a signature's one match starts, in the lines of one shape.
+_starts: dict[tuple[Signature, bytes], int] = {}
 
 
 def matches_in_row(
@@ -28,27 +33,42 @@ def matches_in_row(
     return ()
 
 
-def matches_in_text(stream: "Stream", signature: Signature, row: int, platform: Platform | None) -> Iterator[Match]:
+def matches_in_text(stream: "Stream", signature: Signature, row: int, platform: Platform | None) -> list[Match]:
     """For an unstamped row."""
     if not stream.catalog.applies(signature, None, None):
-        return
-    first, *below = stream.unstamped_texts(row, _LONGEST_RUN if signature.runs_on else _TEXT_WINDOW)
-    text = without_rank_label(first)
-    length = len(text)
-    for count, line in enumerate(map(without_rank_label, below), 1):
+        return []
+    lines = stream.unstamped_texts(row, _LONGEST_RUN if signature.runs_on else _TEXT_WINDOW)
+    text, *below = map(without_rank_label, lines)
+    first = text
+    for count, line in enumerate(below, 1):
         if signature.runs_on and count >= _TEXT_WINDOW and not signature.runs_on.match(line):
             break
-        is_hyphenated = text.endswith("-") and text[-2:-1].isalnum()
-        if not is_hyphenated:
-            text += "\n"
-        text += line
-    for match in signature.matches_in(text, platform):
-        if match.position >= length:
-            break
-        if signature.printout:
-            yield match.in_printout(signature.printout.values(*_text_around(stream, row)))
-        else:
-            yield match
+        is_hyphenated = text[-1:] == "-" and text[-2:-1].isalnum()
+        text += line if is_hyphenated else f"\n{line}"
+    shape = first.encode(errors="replace").translate(DIGITS_ALIKE)
+    matches = matches_by_shape(signature, text, shape, len(first), platform)
+    if signature.printout:
+        return [match.in_printout(signature.printout.values(*_text_around(stream, row))) for match in matches]
+    return matches
+
+
+def matches_by_shape(signature: Signature, text: str, shape: bytes, end: int, platform: Platform | None) -> list[Match]:
+    """Those that start before `end`. Searching costs many times more than matching where its like has matched."""
+    start = _starts.get((signature, shape))
+    if start is not None and (found := signature.regex.match(text, start)):
+        return [signature.read(found, platform)]
+    matches = [match for match in signature.matches_in(text, platform) if match.position < end]
+    if len(matches) == 1 and len(shape) <= _LONGEST_SHAPE and _can_match_only_once(signature, text[:end]):
+        if len(_starts) > _MOST_SHAPES:
+            _starts.clear()
+        _starts[signature, shape] = matches[0].position
+    return matches
+
+
+def _can_match_only_once(signature: Signature, text: str) -> bool:
+    """Whatever its digits are."""
+    words = {each.translate(_ZEROS) for each in needed_words(signature.trigger)}
+    return signature.site_regex is None and sum(map(text.translate(_ZEROS).count, words)) == 1
 
 
 def _text_around(stream: "Stream", row: int) -> tuple[str, str]:

@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from itertools import repeat
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from tracelens.index.arrays import Bytes, Integers
 from tracelens.index.columns import Words, as_words, words_at
+from tracelens.index.json_fields import field_values
 from tracelens.parsers.records import LogFormat, WriterKey
 from tracelens.parsers.text import decode
 
@@ -38,6 +40,7 @@ class WriterReader:
         self._numbers: dict[Writer, int] = {(None, None): 0}
         self._common = _latest_keys.get(log_format, [])
         self._hashes, self._hashed_numbers = np.empty(0, np.uint64), np.empty(0, np.int64)
+        self._by_values: dict[tuple[bytes | None, ...], int] = {}
         stop = b"[" + re.escape(key.stops or b"\n") + b"]"
         self._key_pattern = re.compile(b".{%d}" % key.width if key.width else b"(?:.*?%s){%d}" % (stop, key.nth))
 
@@ -53,9 +56,25 @@ class WriterReader:
             for width in (8,) if self._key.width else _WIDTHS:
                 if len(remaining) > _FEW_KEYS:
                     remaining = self._by_hashing(data, buffer, starts, ends, key_starts, numbers, remaining, width)
+        elif self._key.fields:
+            remaining = self._by_fields(data, buffer, starts, ends, numbers)
         for line in remaining.tolist():
             numbers[line] = self._number(self._parse(data, starts[line], ends[line]))
         return numbers
+
+    def _by_fields(self, data: bytes, buffer: Bytes, starts: Integers, ends: Integers, numbers: Integers) -> Integers:
+        """Returns the lines that are cut short, or whose fields are no plain strings."""
+        keys = list(zip(*(field_values(data, starts, ends, name) for name in self._key.fields), strict=True))
+        is_whole = (buffer[ends - 1] == ord("}")) | ((buffer[ends - 1] == ord("\r")) & (buffer[ends - 2] == ord("}")))
+        for key, line in dict(zip(keys, range(len(keys)), strict=True)).items():
+            if (
+                key not in self._by_values
+                and None not in key
+                and any(writer := self._parse(data, starts[line], ends[line]))
+            ):
+                self._by_values[key] = self._number(writer)
+        numbers[:] = list(map(self._by_values.get, keys, repeat(0)))
+        return np.flatnonzero((numbers == 0) | ~is_whole)
 
     def _by_comparing(
         self, data: bytes, buffer: Bytes, starts: Integers, ends: Integers, key_starts: Integers, numbers: Integers
