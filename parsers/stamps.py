@@ -20,6 +20,7 @@ YEARS = range(1970, 2100)
 EPOCHS = range(631_152_000, 4_102_444_800)
 CENTURY_PIVOT = 70
 _EPOCH = datetime(1970, 1, 1)
+_TWO_DIGITS = [f"{second:02}" for second in range(60)]
 _EPOCH_DAY = _EPOCH.toordinal()
 
 
@@ -157,7 +158,15 @@ def to_datetime(micros: int) -> datetime:
 
 def iso_time(micros: int, digits: int = 0) -> str:
     """With no zone, and so many digits of the fraction."""
-    return to_datetime(micros).isoformat(timespec="microseconds")[: 20 + digits].removesuffix(".")
+    minute, rest = divmod(micros, MINUTE)
+    if not digits:
+        return _iso_minute(minute) + _TWO_DIGITS[rest // SECOND]
+    return _iso_minute(minute) + _TWO_DIGITS[rest // SECOND] + "." + str(SECOND + rest % SECOND)[1 : 1 + digits]
+
+
+@lru_cache(maxsize=8192)
+def _iso_minute(minute: int) -> str:
+    return to_datetime(minute * MINUTE).isoformat(timespec="minutes") + ":"
 
 
 ISO_DATE = stamp_pattern(r"%F[T _]%T(?: ?%z\b)?")

@@ -253,13 +253,9 @@ class Investigation:
 
     def signals(self) -> list[SignalMention]:
         """In timeline order."""
-        arrangement = self._arrangement(self.options.align)
-
-        def when(mention: SignalMention) -> tuple[bool, int, int]:
-            instant = arrangement.instant_of(mention.row)
-            return instant is None, instant or 0, self.corpus.ids.id_of(mention.row)
-
-        return sorted(self._scope.signals(), key=when)
+        mentions, arrangement = self._scope.signals(), self._arrangement(self.options.align)
+        order = arrangement.in_order(self.corpus.ids, [mention.row for mention in mentions])
+        return list(map(mentions.__getitem__, order.tolist()))
 
     def findings(self) -> list[Finding]:
         """Most serious first."""

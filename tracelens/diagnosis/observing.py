@@ -1,6 +1,6 @@
 """Step 1, observe: runs signatures on rows, and says of each match who wrote it, when, and whom it is about."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice, repeat
 
@@ -103,11 +103,16 @@ class _Observer:
         self._job_of_output, self._is_output = stream.job_of_output, is_output(stream)
         self._is_all_text = self._job_of_output is not None or _is_of_an_unnamed_job(stream)
         self._is_about_other_hosts = bool(stream.origin.format and stream.origin.format.is_about_other_hosts)
+        self._needs_fallback: dict[Hashable, bool] = {}
 
     def one_row(self, number: int, signatures: Iterable[Signature]) -> list[Observation]:
-        row = Row(self._stream, number)
-        matches = [match for each in signatures for match in matches_in_row(self._stream, each, number)]
-        return self._observed(_facts_of(row), matches) if matches else []
+        stream = self._stream
+        matches = [match for each in signatures for match in matches_in_row(stream, each, number)]
+        # Looking for the platform means reading other files.
+        if any(match.signal and match.signal.assumed for match in matches) and (known := self._corpus.platform(stream)):
+            matched = dict.fromkeys(match.signature for match in matches)
+            matches = [match for each in matched for match in matches_in_row(stream, each, number, known)]
+        return self._observed(_facts_of(Row(stream, number)), matches, None) if matches else []
 
     def rows(self, signatures_by_row: Mapping[int, Iterable[Signature]]) -> Iterator[tuple[int, list[Observation]]]:
         """In file order."""
@@ -132,18 +137,18 @@ class _Observer:
                         matches += matches_in_text(stream, signature, number, platform)
                     elif applies(signature, log_format, facts[3][1]):
                         matches += matches_by_shape(signature, message, shape, len(message) + 1, platform)
-                yield number, self._observed(facts, matches) if matches else []
+                yield number, self._observed(facts, matches, shape if facts[6] else None) if matches else []
 
-    def _observed(self, facts: _Facts, matches: list[Match]) -> list[Observation]:
-        first = matches[0]
-        if len(matches) == 1 and not first.signature.is_fallback and not (first.signal and first.signal.assumed):
-            return [self._placed(facts, first)]
-        corpus, row = self._corpus, facts[0]
-        if any(match.signature.is_fallback for match in matches) and not _needs_fallback(corpus, row):
-            matches = [match for match in matches if not match.signature.is_fallback]
-        if any(match.signal and match.signal.assumed for match in matches) and (platform := corpus.platform(row[0])):
-            matched = dict.fromkeys(match.signature for match in matches)
-            matches = [match for each in matched for match in matches_in_row(row.stream, each, row.number, platform)]
+    def _observed(self, facts: _Facts, matches: list[Match], shape: bytes | None) -> list[Observation]:
+        """With the shape of a record, what is found out about it serves its like too."""
+        if len(matches) == 1 and not matches[0].signature.is_fallback:
+            return [self._placed(facts, matches[0])]
+        if any(match.signature.is_fallback for match in matches):
+            key = shape or facts[0], *(match.signal for match in matches)
+            if key not in self._needs_fallback:
+                self._needs_fallback[key] = _needs_fallback(self._corpus, facts[0])
+            if not self._needs_fallback[key]:
+                matches = [match for match in matches if not match.signature.is_fallback]
         observations = [self._placed(facts, match) for match in sorted(matches, key=lambda match: match.position)]
         return self._with_the_site_first(observations) if len(observations) > 1 else observations
 

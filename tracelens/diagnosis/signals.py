@@ -1,7 +1,7 @@
 """Every mention of a signal being sent, being received or ending a process."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from tracelens.diagnosis.observations import Observation
 from tracelens.diagnosis.observing import observe_row
@@ -14,8 +14,7 @@ from tracelens.parsers.stacks.arguments import reaped_child
 from tracelens.timeline.corpus import Corpus
 
 
-@dataclass(frozen=True, slots=True)
-class SignalMention:
+class SignalMention(NamedTuple):
     row: Row
     line: int
     name: str | None
@@ -53,14 +52,14 @@ def mention_in(corpus: Corpus, seen: Observation) -> SignalMention | None:
         match.signal.number if match.signal else None,
         match.signal_role,
         " ".join(filter(None, sentences)),
-        target_pid=seen.pid,
-        target_program=seen.program,
-        sender_pid=seen.sender,
-        job=seen.job,
-        daemon=seen.daemon,
-        host=seen.host,
-        time=seen.time,
-        exit_code=match.exit_code,
+        seen.pid,
+        seen.program,
+        seen.sender,
+        seen.job,
+        seen.daemon,
+        seen.host,
+        seen.time,
+        match.exit_code,
     )
 
 

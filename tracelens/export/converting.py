@@ -1,5 +1,8 @@
 """From the engine's own values to the stable ones of the Python API and of JSON."""
 
+from functools import lru_cache
+from typing import Any
+
 from tracelens import values
 from tracelens.diagnosis.finding import Effect, Finding
 from tracelens.diagnosis.history.job import Job
@@ -12,12 +15,13 @@ from tracelens.index.moments import Moment, format_offset
 from tracelens.index.stream import Event
 from tracelens.parsers.ranks import fold_numbers
 from tracelens.parsers.stacks.traces import Frame
+from tracelens.parsers.stamps import iso_time
 from tracelens.sources.locator import Location
 from tracelens.views.files import FileInfo
 
 
 def _time(moment: Moment | None) -> str | None:
-    return moment.isoformat() if moment else None
+    return iso_time(moment.micros, moment.digits) if moment else None
 
 
 def _hex(number: int | None) -> str | None:
@@ -80,21 +84,26 @@ def stack(stack: Stack, locations: list[Location]) -> values.Stack:
     )
 
 
+def signal_fields(mention: SignalMention) -> dict[str, Any]:
+    """There may be so many that JSON is written from these, with no value made."""
+    return {
+        "file": mention.row.stream.file.name,
+        "line": mention.line,
+        "name": mention.name,
+        "number": mention.number,
+        "role": str(mention.role),
+        "target_pid": mention.target_pid,
+        "sender_pid": mention.sender_pid,
+        "job": mention.job,
+        "daemon": mention.daemon,
+        "host": mention.host,
+        "time": _time(mention.time),
+        "meaning": mention.meaning,
+    }
+
+
 def signal(mention: SignalMention) -> values.Signal:
-    return values.Signal(
-        file=mention.file,
-        line=mention.line,
-        name=mention.name,
-        number=mention.number,
-        role=mention.role.value,
-        target_pid=mention.target_pid,
-        sender_pid=mention.sender_pid,
-        job=mention.job,
-        daemon=mention.daemon,
-        host=mention.host,
-        time=_time(mention.time),
-        meaning=mention.meaning,
-    )
+    return values.Signal(**signal_fields(mention))
 
 
 def _effect(effect: Effect) -> values.Effect:
@@ -169,24 +178,33 @@ def file_info(info: FileInfo) -> values.FileInfo:
     )
 
 
+@lru_cache(maxsize=4096)
+def _folded(hosts: tuple[str, ...]) -> str | None:
+    return fold_hosts(hosts) or None
+
+
+def job_fields(job: Job) -> dict[str, Any]:
+    return {
+        "file": job.file,
+        "line": job.line,
+        "job": job.ids[0],
+        "user": job.user,
+        "name": job.name,
+        "hosts": _folded(job.hosts),
+        "start": _time(job.start),
+        "end": _time(job.end),
+        "state": job.state and str(job.state),
+        "exit_code": job.exit_code,
+        "signal": job.signal,
+        "attempts": job.attempts,
+        "cause": job.incident and job.incident.type.kind,
+        "verdict": job.verdict,
+        "output": job.outputs[0].name if job.outputs else None,
+    }
+
+
 def job(job: Job) -> values.Job:
-    return values.Job(
-        file=job.file,
-        line=job.line,
-        job=job.id,
-        user=job.user,
-        name=job.name,
-        hosts=fold_hosts(job.hosts) or None,
-        start=_time(job.start),
-        end=_time(job.end),
-        state=job.state.value if job.state else None,
-        exit_code=job.exit_code,
-        signal=job.signal,
-        attempts=job.attempts,
-        cause=job.cause,
-        verdict=job.verdict,
-        output=job.outputs[0].name if job.outputs else None,
-    )
+    return values.Job(**job_fields(job))
 
 
 def node(node: Node) -> values.Node:

@@ -103,11 +103,13 @@ class Scope:
             if self.is_everything or self._holds(Subject(stack.rows, [stack.host], [stack.program]))
         ]
 
-    def signals(self) -> Iterator[SignalMention]:
-        for mention in self._analysis.signals(self._condition.skimmed(self._analysis, self._report)):
+    def signals(self) -> list[SignalMention]:
+        def is_selected(mention: SignalMention) -> bool:
             jobs = [mention.job] if mention.job else []
-            if self._holds(Subject([mention.row], [mention.host], [mention.daemon], jobs, [mention.name])):
-                yield mention
+            return self._holds(Subject([mention.row], [mention.host], [mention.daemon], jobs, [mention.name]))
+
+        mentions = self._analysis.signals(self._condition.skimmed(self._analysis, self._report))
+        return mentions if self.is_everything else list(filter(is_selected, mentions))
 
     @cached_property
     def findings(self) -> list[Finding]:

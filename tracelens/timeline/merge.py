@@ -1,6 +1,6 @@
 """All streams on one time axis."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,12 +10,16 @@ from tracelens.index.arrays import Integers, Mask
 from tracelens.index.building import fill_forward
 from tracelens.index.columns import UNSTAMPED
 from tracelens.index.moments import format_duration
+from tracelens.index.row_ids import RowIds
 from tracelens.index.stream import Row, Stream
 from tracelens.index.writers import Writer
 from tracelens.parsers.stamps import HOUR, MINUTE, SECOND
+from tracelens.records.times import Times
 
 # A clock that was set back by up to this much leaves the file's order true. A longer step starts another excerpt.
 LONGEST_STEP_BACK = 10 * MINUTE
+# The place of rows without a time.
+NEVER = 1 << 62
 
 
 Clock = str  # named as a user would name it
@@ -88,6 +92,17 @@ class Arrangement:
         if instant is None:
             return int(self.places[row.stream][row.number]) if row.stream in self.places else None
         return instant + self.shift_of(row) if self.shifts else instant
+
+    def in_order(self, ids: RowIds, rows: Sequence[Row]) -> Integers:
+        """The indexes that put these rows in order. Those without a time come last."""
+        row_ids = np.array(list(map(ids.id_of, rows)), np.int64)
+        by_id = row_ids.argsort(kind="stable")
+        times: list[int | None] = []
+        for stream, own in ids.by_stream(row_ids[by_id]):
+            is_as_written = not self.shifts and stream not in self.places
+            own_rows = (Row(stream, number) for number in own.tolist())
+            times += Times(stream, own).instants if is_as_written else map(self.instant_of, own_rows)
+        return by_id[np.argsort([NEVER if time is None else time for time in times], kind="stable")]
 
     def shifts_in(self, stream: Stream) -> Integers | int:
         shifts = [

@@ -12,13 +12,12 @@ from tracelens.index.row_ids import RowIds
 from tracelens.index.stream import Row
 from tracelens.progress import in_parallel
 from tracelens.records.batch import Batch, batches
-from tracelens.timeline.merge import Arrangement
+from tracelens.timeline.merge import NEVER, Arrangement
 
 # NumPy widens an index to 64 bits before it uses it, so ten million at once would take 80 MB.
 CHUNK = 1 << 16
 # Up to this many are found sooner by their times than by a pass over all.
 _FEW_ROWS = 64
-_NEVER = 1 << 62
 # A batch has a fixed cost, so a window grows until each of its streams has some hundreds of rows in it.
 _FIRST_WINDOW, _ROWS_A_STREAM, _LARGEST_WINDOW = 4096, 512, 1 << 18
 _Item = TypeVar("_Item")
@@ -83,11 +82,11 @@ class Timeline:
 
     def position_at(self, instant: int | None) -> int:
         """Of the first row at or after an instant; the length if there is none. None is where undated rows start."""
-        return bisect_left(range(len(self)), _NEVER if instant is None else instant, key=self._sort_key)
+        return bisect_left(range(len(self)), NEVER if instant is None else instant, key=self._sort_key)
 
     def _sort_key(self, position: int) -> int:
         instant = self.instant(position)
-        return _NEVER if instant is None else instant
+        return NEVER if instant is None else instant
 
     def instant(self, position: int) -> int | None:
         return self.arrangement.instant_of(self[position])

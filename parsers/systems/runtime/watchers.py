@@ -133,8 +133,8 @@ SIGNATURES = (
         id="runtime.killed-by-signal",
         table=by_signal,
         confidence=Confidence.LIKELY,
-        trigger="(?:[Kk]illed|[Dd]ied|[Tt]erminated|[Ee]xited|failed) (?:by|with|from|on|through|due to) (?:signal|SIG|"
-        "[A-Z]+ signal)",
+        # As one group of alternatives, it would slow the whole scan by a fifth.
+        trigger="|".join(f"ed (?:by|with|from|on|through|due to) {end}" for end in ("signal", "SIG", "[A-Z]+ signal")),
         pattern=r"(?:\b(?:pid|PID|process):? \(?{pid}\)?,? (?:\(\S{1,20}\) )?(?:is |was )?)?"
         r"\b(?i:killed|died|terminated|exited|failed) (?:by|with|from|on|through|due to) "
         r"(?:signal(?: termination)?(?: =|:)? (?:{number}\b(?: \({description}\))?|(?=SIG))|signal(?: "
