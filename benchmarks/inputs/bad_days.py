@@ -5,10 +5,10 @@ import random
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.inputs.writing import condor_stamp, epoch, mail_date, slurm_stamp, syslog_stamp, write
+from benchmarks.inputs.writing import condor_stamp, epoch, slurm_stamp, syslog_stamp, write
 
 CRASHES, TASKS, OOM_REPORTS, HOSTS, JOBS = 20_000, 100_000, 50_000, 1000, 200_000
-_JOURNAL_ENTRIES, _MAILS = 665_000, 28_000
+_JOURNAL_ENTRIES = 665_000
 _SYSLOG_LINES_A_HOST = 1140
 
 _SCHEDD_FRAMES = (
@@ -179,40 +179,3 @@ def journal(folder: Path, scale: float) -> None:
             yield json.dumps(dict(fields), separators=(",", ":"))
 
     write(folder / "journal.json", lines())
-
-
-_PROSE = (
-    "Since the upgrade last week we have been seeing jobs stay in the queue for much longer than before.",
-    "I have checked the configuration on both machines, and as far as I can tell it is the same.",
-    "Could you send the output of the command again, this time with the debug level raised?",
-    "That is expected when the partition has a limit on the number of nodes for each user.",
-    "Thanks, that was it. I will write it down in our site's notes for the next person.",
-    "We run about four hundred nodes here, with a mix of short and very long jobs.",
-)
-
-
-def _mail(number: int, rng: random.Random) -> Iterator[str]:
-    second, sender = number * 600, f"u{rng.randrange(300)}@example.org"
-    yield f"From {sender} Mon May 12 00:00:00 2025"
-    yield f"From: {sender}"
-    yield "To: users@lists.example.org"
-    yield f"Subject: {'Re: ' * (number % 3 > 0)}[users] Question {number // 3} about the queue"
-    yield f"Date: {mail_date(second)}"
-    yield f"Message-ID: <{rng.getrandbits(64):x}@example.org>"
-    yield "Content-Type: text/plain; charset=utf-8"
-    yield from ("", "Hello,", "")
-    for _ in range(3):
-        yield from (*rng.sample(_PROSE, 3), "")
-    for line in range(4):
-        yield f"{slurm_stamp(second - 90 + line)} Launching batch job {number * 5 + line} for UID 1007"
-    if number % 100 == 0:
-        yield f"{slurm_stamp(second - 80)} fatal: Unable to determine this slurmd's NodeName"
-    yield from ("", f"On {mail_date(second - 600)}, u1@example.org wrote:")
-    yield from (f"> {line}" for line in rng.sample(_PROSE, 5))
-    yield from ("", "-- ", "The cluster team", "")
-
-
-def mailbox(folder: Path, scale: float) -> None:
-    """A mailing list's archive, with some lines of a log in each mail. One in a hundred has a fatal error."""
-    rng = random.Random(1)
-    write(folder / "users.mbox", (line for number in range(int(_MAILS * scale)) for line in _mail(number, rng)))
