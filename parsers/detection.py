@@ -2,20 +2,21 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
 from typing import NamedTuple
 
 from tracelens.parsers.records import STAMP_REACH, LogFormat
+from tracelens.parsers.stamps import read_stamp
 
 # A more specific format may leave this share of the lines to a looser one and still win.
 _SPECIFIC_SHARE = 0.8
 # A signature speaks for a single line's stamp if it follows within this many characters.
 _SIGNATURE_REACH = 36
 _DATE_REACH = 10
-_DIGITS_ALIKE = bytes.maketrans(b"123456789", b"000000000")
+DIGITS_ALIKE = bytes.maketrans(b"123456789", b"000000000")
 _MOST_SHAPES = 20_000
 _LONGEST_SHAPE = 500
 _HAS_DIGIT = re.compile("[0-9]")
@@ -42,11 +43,17 @@ class Detector:
 
     def fits(self, line: str) -> tuple[Fit, ...]:
         """The formats in which this line could start a record, most specific first."""
-        return tuple(fit for log_format in self._with_stamp(line) if (fit := fit_of(log_format, line)))
+        if not _HAS_DIGIT.search(line, 0, STAMP_REACH):
+            return ()
+        match = self._all_stamps.match(line + "\n")
+        if not match or not match.lastindex:
+            return ()
+        fits = [fit_of(log_format, line) for log_format in compress(self.formats, match.groups())]
+        return tuple(filter(None, fits))
 
     def _fits_among(self, lines: Sequence[str], text: str) -> Counter[tuple[Fit, ...]]:
         """Lines with one date that differ only in other digits fit alike, and a thousand nodes write the same ones."""
-        shapes = text.encode(errors="replace").translate(_DIGITS_ALIKE).split(b"\n")
+        shapes = text.encode(errors="replace").translate(DIGITS_ALIKE).split(b"\n")
         keys = [(line[:_DATE_REACH], shape) for line, shape in zip(lines, shapes, strict=False)]
         found = list(map(self._shapes.get, keys))
         for at in [at for at, fits in enumerate(found) if fits is None]:
@@ -55,12 +62,6 @@ class Detector:
                 self._shapes[keys[at]] = fits
         return Counter(filter(None, found))
 
-    def _with_stamp(self, line: str) -> Iterable[LogFormat]:
-        if not _HAS_DIGIT.search(line, 0, STAMP_REACH):
-            return ()
-        match = self._all_stamps.match(line + "\n")
-        return compress(self.formats, match.groups()) if match and match.lastindex else ()
-
     @cached_property
     def _all_stamps(self) -> re.Pattern[str]:
         """One match says which formats' stamps start a line: each has a group inside a lookahead."""
@@ -68,12 +69,21 @@ class Detector:
         without_groups = (re.sub(r"\(\?P<\w+>", "(?:", stamps) for stamps in alternatives)
         return re.compile("".join(f"(?:(?=({stamps}))|)" for stamps in without_groups), re.ASCII)
 
-    def choose(self, lines: Sequence[str], path: str, among: Sequence[LogFormat] = ()) -> Choice | None:
-        """The format that explains the most lines. `among` narrows the choice and waives the evidence."""
+    def choose(
+        self,
+        lines: Sequence[str],
+        path: str,
+        among: Sequence[LogFormat] = (),
+        known: Sequence[tuple[Fit, ...]] | None = None,
+    ) -> Choice | None:
+        """The format that explains the most lines.
+
+        `among` narrows the choice and waives the evidence. `known` has what fits each line, if that is known already.
+        """
         text = "\n".join(lines)
         sure: dict[LogFormat, int] = {}
         possible: dict[LogFormat, int] = {}
-        for fits, count in self._fits_among(lines, text).items():
+        for fits, count in (Counter(known) if known else self._fits_among(lines, text)).items():
             for log_format, needs_evidence, _ in fits:
                 possible[log_format] = possible.get(log_format, 0) + count
                 sure[log_format] = sure.get(log_format, 0) + count * (not needs_evidence)
@@ -99,14 +109,17 @@ class Detector:
 
 
 def fit_of(log_format: LogFormat, line: str) -> Fit | None:
-    found = log_format.match_stamp((line if log_format.stamps_move else line[:STAMP_REACH]) + "\n")
-    if found is None or not log_format.header.match(line if log_format.stamps_move else line[found[0].end() :]):
-        return None
-    shared = all(found[0].re.pattern != own.pattern for own in log_format.stamps)
-    signed = bool(
-        shared and log_format.signature and log_format.signature.search(line, 0, found[0].end() + _SIGNATURE_REACH)
-    )
-    return Fit(log_format, shared, is_weak=log_format.loose or (shared and not signed))
+    head = (line if log_format.stamps_move else line[:STAMP_REACH]) + "\n"
+    for number, pattern in enumerate(log_format.stamps + log_format.shared_stamps):
+        if not (stamp := pattern.match(head)) or not read_stamp(stamp):
+            continue
+        if not log_format.header.match(line if log_format.stamps_move else line[stamp.end() :]):
+            return None
+        if number < len(log_format.stamps):
+            return Fit(log_format, False, log_format.loose)
+        is_signed = log_format.signature and log_format.signature.search(line, 0, stamp.end() + _SIGNATURE_REACH)
+        return Fit(log_format, True, log_format.loose or not is_signed)
+    return None
 
 
 def _has_evidence(log_format: LogFormat, text: str, path: str) -> bool:

@@ -38,6 +38,10 @@ _RANK_LABEL = lazy(
         if "<rank>" in pattern or family == "timed mpirun"
     )
 )
+_ANY_LABEL = "|".join(re.sub(r"\?P<\w+>", "?:", pattern) for pattern in _FAMILIES.values())
+# No label starts with a word of prose, except a day's name, or a host's before a bar.
+_PLAIN_WORD = r"[A-Za-z,']++(?: (?! *\||\w{3} +\d)|$)"
+LABEL = lazy(f"(?!{_PLAIN_WORD})(?:{_ANY_LABEL})")
 CLOCKS = ("GitHub clock", "clock")
 # Nothing else looks like these, and they are on some lines only: a launcher's own traceback has none.
 _UNMISTAKABLE = ("torchrun", "ray", "torch")
@@ -70,7 +74,16 @@ def _label(family: str, match: re.Match[str]) -> Label:
 
 def labels_at_start(line: str) -> list[Label]:
     """Every way to read the start of the line as a label."""
+    if not LABEL.match(line):
+        return []
     return [_label(family, match) for family, pattern in _PATTERNS.items() if (match := pattern.match(line))]
+
+
+def clock_at_start(line: str) -> Label | None:
+    for family in CLOCKS:
+        if match := _PATTERNS[family].match(line):
+            return Label(family, match.end())
+    return None
 
 
 def _numbers_frames(labels: list[Label], frame_lines: Sequence[str]) -> bool:

@@ -8,11 +8,12 @@ from tracelens.parsers.catalog import Catalog
 from tracelens.parsers.detection import Choice
 from tracelens.parsers.patterns import lazy
 from tracelens.parsers.records import LogFormat
+from tracelens.parsers.recover.encodings import undo_bare_quoted_printable
 from tracelens.parsers.recover.flattened import unflatten
 from tracelens.parsers.recover.job_events import classic_job_events, indent_job_bodies, is_structured_job_log
 from tracelens.parsers.recover.labelled import restore_labelled_lines
-from tracelens.parsers.recover.lines import Line, is_furniture, is_prose, split_lines
-from tracelens.parsers.recover.mail import is_mail, read_mail, undo_bare_quoted_printable
+from tracelens.parsers.recover.lines import Line, fits_of, is_furniture, is_prose, numbered, plain_lines
+from tracelens.parsers.recover.mail import is_mail, mail_lines
 from tracelens.parsers.recover.markup import ENTITY, html_lines, is_escaped, is_html, undo_markdown, unescape
 from tracelens.parsers.recover.prefixes import strip_prefixes
 from tracelens.parsers.recover.quoting import unquote
@@ -21,11 +22,12 @@ from tracelens.parsers.recover.surroundings import Report, Surroundings
 from tracelens.parsers.recover.wraps import unwrap, unwrap_traces
 from tracelens.parsers.stacks import LINE_START
 from tracelens.parsers.stamps import Stamp
-from tracelens.parsers.text import tidy
+from tracelens.parsers.text import is_tidy, tidy
 
 # The format of a long run of records is chosen from this many.
 _SAMPLE = 200
 _HEAD = 65536
+_TIDIED_AT_ONCE = 200
 _HALF_A_FRAME = lazy(r"\S+\([\w+]*(?:\) ?(?:\[[0-9a-fx]*)?)?")
 
 
@@ -68,25 +70,23 @@ class Document:
 
 
 def recover(text: str, path: str, catalog: Catalog, forced: tuple[LogFormat, ...] = ()) -> Document:
-    written = split_lines(text)
-    lines = [Line(line.text, line.number) for line in written]
+    written, numbers = plain_lines(text)
     if is_mail(text[:_HEAD]):
-        lines = read_mail(lines).lines
+        lines = mail_lines(written, numbers)
     elif is_structured_job_log(text[:_HEAD]):
-        lines = classic_job_events(lines)
+        lines = classic_job_events(numbered(written, numbers))
     elif is_html(text):
-        lines = html_lines(lines)
+        lines = html_lines(numbered(written, numbers))
     else:
-        lines = undo_bare_quoted_printable(lines)
+        lines = undo_bare_quoted_printable(numbered(written, numbers))
         if (is_escaped(text) and not _is_named_log(path, catalog)) or (
             ENTITY.search(text) and _is_document(lines, path, catalog)
         ):
             for line in lines:
                 line.text = unescape(line.text)
-    for line in lines:
-        line.text = tidy(line.text)
+    _tidy(lines)
     unquote(lines)
-    in_document = len(lines) != len(written) or _is_document(lines, path, catalog)
+    in_document = len(lines) != len(numbers) or _is_document(lines, path, catalog)
     lines = drop_pager_prompts(lines)
     if in_document:
         lines = undo_markdown(lines)
@@ -96,8 +96,17 @@ def recover(text: str, path: str, catalog: Catalog, forced: tuple[LogFormat, ...
     unquote(lines)
     lines = unwrap(unflatten(lines, catalog, in_document), catalog, in_document)
     lines = unwrap_traces(lines)
-    unchanged = [line.text for line in lines] == [line.text for line in written]
+    unchanged = len(lines) == len(numbers) and [line.text for line in lines] == written.split("\n")[:-1]
     return Document(_cut(lines, path, catalog, forced), not unchanged, in_document)
+
+
+def _tidy(lines: list[Line]) -> None:
+    for start in range(0, len(lines), _TIDIED_AT_ONCE):
+        batch = lines[start : start + _TIDIED_AT_ONCE]
+        # Asked of many lines together, the question costs hardly more than for one.
+        signs = "\n".join([line.text for line in batch]).encode("ascii", "ignore")
+        for line in [line for line in batch if not line.text.isascii()] if is_tidy(signs) else batch:
+            line.text = tidy(line.text)
 
 
 def _is_named_log(path: str, catalog: Catalog) -> bool:
@@ -113,12 +122,14 @@ def _is_document(lines: list[Line], path: str, catalog: Catalog) -> bool:
     first = next((line for line in lines if line.text.strip()), None)
     if first is None or not catalog.fits(first.text):
         return True
-    return len(lines) == 1 or any(is_prose(line.text) and not catalog.fits(line.text) for line in lines)
+    return len(lines) == 1 or any(is_prose(line.text) and not fits_of(line, catalog) for line in lines)
 
 
 def _family(line: Line) -> tuple[object, ...]:
     """Equal for records that can be in one log."""
-    surest = next((fit for fit in line.fits if not fit.needs_evidence), line.fits[0])
+    surest = line.fits[0]
+    if surest.needs_evidence:
+        surest = next((fit for fit in line.fits if not fit.needs_evidence), surest)
     # Which of several formats a bare stamp belongs to is settled for the whole run.
     return surest.format, line.host, line.path
 
@@ -127,6 +138,8 @@ def _runs(lines: list[Line]) -> Iterator[tuple[int, int]]:
     """Ranges of lines that are one log: its records, their further lines, and the dumps between them."""
     start = last = None
     for index, line in enumerate(lines):
+        if start is None and not line.fits:
+            continue
         if start is not None and last is not None:
             is_tail = index == last + 1 and not lines[last].fits and _may_be_a_tail(line)
             if _family(line) == _family(lines[start]) if line.fits else is_tail or _belongs(line, lines[start]):
@@ -163,9 +176,10 @@ def _cut(lines: list[Line], path: str, catalog: Catalog, forced: tuple[LogFormat
     adjacent: dict[object, Origin] = {}
 
     def add(origin: Origin, start: int, end: int) -> None:
-        part = parts.setdefault(replace(origin, doubt=None), Part(origin))
-        part.lines += (line.text for line in lines[start:end])
-        part.line_numbers += (line.number for line in lines[start:end])
+        part = parts.setdefault(replace(origin, doubt=None) if origin.doubt else origin, Part(origin))
+        own = lines[start:end]
+        part.lines += [line.text for line in own]
+        part.line_numbers += [line.number for line in own]
 
     for start, end in _runs(lines):
         first = lines[start]
@@ -175,8 +189,9 @@ def _cut(lines: list[Line], path: str, catalog: Catalog, forced: tuple[LogFormat
             previous_end = end
             continue
         around = around if start == previous_end and start else report.around(start, previous_end)
-        sample = [line.text for line in lines[start : min(end, start + _SAMPLE)] if line.fits]
-        choice = _choose(sample, [first.path or "", around.introduction, path], previous, catalog, forced)
+        records = [line for line in lines[start : min(end, start + _SAMPLE)] if line.fits]
+        sample = [line.text for line in records]
+        choice = _choose(records, [first.path or "", around.introduction, path], previous, catalog, forced)
         if choice is None:
             continue
         headed_job = catalog.job_of_log(choice.format, around.introduction, first.path or "", around.path or "", path)
@@ -203,15 +218,17 @@ def _cut(lines: list[Line], path: str, catalog: Catalog, forced: tuple[LogFormat
 
 
 def _choose(
-    sample: list[str], names: list[str], previous: Origin, catalog: Catalog, forced: tuple[LogFormat, ...]
+    records: list[Line], names: list[str], previous: Origin, catalog: Catalog, forced: tuple[LogFormat, ...]
 ) -> Choice | None:
+    sample = [line.text for line in records]
+    known = [line.fits if line.fitted is line.text else catalog.fits(line.text) for line in records]
     if forced and any(log_format.match_stamp(sample[0] + "\n") for log_format in forced):
-        return catalog.choose(sample, "", forced)
-    choice = catalog.choose(sample, "")
+        return catalog.choose(sample, "", forced, known)
+    choice = catalog.choose(sample, "", known=known)
     if choice and not choice.doubt and not choice.format.loose:
         return choice
     for name in filter(None, (*names[:1], *_words(names[1]), *names[2:])):
-        named = catalog.choose(sample, name) if catalog.daemon_of_file(name) else None
+        named = catalog.choose(sample, name, known=known) if catalog.daemon_of_file(name) else None
         if named and named.format.daemon_of_file(name):
             return named
     if previous.format and not previous.doubt and previous.format.match_stamp(sample[0] + "\n"):
@@ -225,9 +242,7 @@ def _words(introduction: str) -> list[str]:
 
 
 def _daemon(log_format: LogFormat, sample: list[str], grep_path: str, introduction: str) -> str | None:
-    named = (log_format.daemon_of_file(word) for word in _words(introduction))
-    return (
-        log_format.daemon_of_file(grep_path)
-        or log_format.daemon_of_text("\n".join(sample))
-        or next(filter(None, named), None)
-    )
+    if daemon := log_format.daemon_of_file(grep_path) or log_format.daemon_of_text("\n".join(sample)):
+        return daemon
+    words = _words(introduction) if log_format.file_daemons else []
+    return next(filter(None, map(log_format.daemon_of_file, words)), None)

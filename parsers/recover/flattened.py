@@ -4,14 +4,16 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import accumulate, groupby, pairwise
+from itertools import accumulate, pairwise
 
 from tracelens.parsers.catalog import Catalog
 from tracelens.parsers.detection import Fit
 from tracelens.parsers.patterns import lazy, needed_words
 from tracelens.parsers.records import STAMP_REACH
-from tracelens.parsers.recover.lines import PROSE_START, Line
+from tracelens.parsers.recover.alternatives import Alternatives
+from tracelens.parsers.recover.lines import PROSE_START, Line, fits_of
 from tracelens.parsers.recover.quoted_stamps import is_quoted, record_of
+from tracelens.parsers.recover.sieve import clock_ends, paragraphs_with, spliced, with_digits
 from tracelens.parsers.stacks import LINE_START, TRIGGER
 
 _Starts = dict[int, tuple[Fit, ...]]  # positions in a line at which records start
@@ -32,6 +34,8 @@ _LONG = 200
 _HEADER = 56
 _SETTLED = 50
 _SHORTEST_DATE = 6
+_MID_LINE = 30
+_TRACE_LINES = Alternatives(LINE_START.pattern)
 _TRACE_WORDS = needed_words(TRIGGER.pattern)
 
 
@@ -111,7 +115,7 @@ def _is_distinctive(text: str, fits: tuple[Fit, ...]) -> bool:
 
 
 def _cuts_at_traces(text: str, records: _Starts) -> list[int]:
-    if len(text) < _LONG:
+    if len(text) < _LONG or not _TRACE_LINES.occur_in(text):
         return []
     spans = [(0, len(text))]
     if len(records) > _SETTLED:
@@ -131,39 +135,62 @@ def _cuts_at_traces(text: str, records: _Starts) -> list[int]:
     return cuts
 
 
-def _refilled_paragraphs(lines: list[Line], catalog: Catalog) -> Iterator[tuple[Line, _Numbers]]:
+def _is_filled(line: Line) -> bool:
+    return 0 < len(line.text.strip()) <= _LONG and not line.ends_record
+
+
+def _refilled(paragraph: list[Line], catalog: Catalog) -> tuple[Line, _Numbers] | None:
     """A mailer may fill a flattened log into a paragraph, whose line breaks then mean nothing."""
-    for is_text, group in groupby(lines, key=lambda line: 0 < len(line.text.strip()) <= _LONG and not line.ends_record):
-        paragraph = list(group)
-        # More records start in the middle of a line than at its start.
-        if is_text and sum(bool(_CLOCK.search(line.text, 30)) for line in paragraph) * 4 >= len(paragraph) > 1:
-            text = " ".join(line.text for line in paragraph)
-            positions = [0, *accumulate(len(line.text) + 1 for line in paragraph[:-1])]
-            found = _unquoted(text, dict(_record_starts(text, catalog)), None)
-            starts = {at for at in found if not _QUOTES_A_TIME.search(text, max(at - 9, 0), at)}
-            inside = starts.difference(positions)
-            if len(inside) >= 2 and 2 * len(inside) >= len(starts):
-                yield (
-                    replace(paragraph[0], text=text),
-                    [(at, line.number) for at, line in zip(positions, paragraph, strict=True)],
-                )
-                continue
-        yield from ((line, []) for line in paragraph)
+    # More records start in the middle of a line than at its start.
+    if not sum(bool(_CLOCK.search(line.text, _MID_LINE)) for line in paragraph) * 4 >= len(paragraph) > 1:
+        return None
+    text = " ".join(line.text for line in paragraph)
+    positions = [0, *accumulate(len(line.text) + 1 for line in paragraph[:-1])]
+    found = _unquoted(text, dict(_record_starts(text, catalog)), None)
+    starts = {at for at in found if not _QUOTES_A_TIME.search(text, max(at - 9, 0), at)}
+    inside = starts.difference(positions)
+    if len(inside) < 2 or 2 * len(inside) < len(starts):
+        return None
+    return replace(paragraph[0], text=text), [(at, line.number) for at, line in zip(positions, paragraph, strict=True)]
+
+
+def _refilled_paragraphs(
+    lines: list[Line], clocks: dict[int, int], catalog: Catalog
+) -> tuple[list[Line], dict[int, _Numbers]]:
+    """The lines with each such paragraph as one, and its line numbers by its new index."""
+    changes, numbers, saved = [], {}, 0
+    for start, end in paragraphs_with(lines, (at for at, column in clocks.items() if column > _MID_LINE), _is_filled):
+        if refilled := _refilled(lines[start:end], catalog):
+            changes.append((start, end, [refilled[0]]))
+            numbers[start - saved] = refilled[1]
+            saved += end - start - 1
+    return spliced(lines, changes), numbers
 
 
 def unflatten(lines: list[Line], catalog: Catalog, in_document: bool) -> list[Line]:
     """Cut lines apart where records and frames start, and find out which lines start records."""
-    result: list[Line] = []
+    clocks = clock_ends(lines)
+    lines, numbers = _refilled_paragraphs(lines, clocks, catalog) if in_document else (lines, {})
+    clocks = clock_ends(lines) if numbers else clocks
+    for index in with_digits(lines):
+        fits_of(lines[index], catalog)
+    changes = []
     record: Line | None = None
-    for line, numbers in _refilled_paragraphs(lines, catalog) if in_document else ((line, []) for line in lines):
-        line.fits = catalog.fits(line.text)
+    for index, line in enumerate(lines):
+        if line.fits and line.fitted is not line.text:
+            line.fits = ()  # what it started with is gone
+        if not (record or line.fits or index in clocks or len(line.text) >= _LONG):
+            continue
         record = record_of(line, record) if in_document or line.fits else None
-        records = _cuts_at_records(line, record, catalog, in_document)
+        has_more_clocks = clocks.get(index, 0) > (STAMP_REACH // 3 if line.fits else 0)
+        records = _cuts_at_records(line, record, catalog, in_document) if has_more_clocks else {}
         cuts = list(records)
         if any(cuts) or not line.fits or (in_document and "Stack dump for process" in line.text):
             cuts += _cuts_at_traces(line.text, records)
-        result += _pieces(line, sorted({0, *cuts}), records | {0: line.fits}, numbers) if any(cuts) else [line]
-    return result
+        if any(cuts):
+            pieces = _pieces(line, sorted({0, *cuts}), records | {0: line.fits}, numbers.get(index, []))
+            changes.append((index, index + 1, list(pieces)))
+    return spliced(lines, changes)
 
 
 def _pieces(line: Line, cuts: list[int], records: _Starts, numbers: _Numbers) -> Iterator[Line]:
@@ -178,9 +205,9 @@ def _pieces(line: Line, cuts: list[int], records: _Starts, numbers: _Numbers) ->
         # The margin keeps the line's own width, by which a wrap at its end is recognised.
         margin = line.margin + start if end == len(line.text) else 0
         own = text[: prose.start() if prose else None].rstrip()
-        yield replace(line, text=own, fits=fits, margin=margin, ends_record=start > 0)
+        yield replace(line, text=own, fits=fits, fitted=None, margin=margin, ends_record=start > 0)
         if prose:
-            yield replace(line, text=text[prose.start() :], fits=(), ends_record=True)
+            yield replace(line, text=text[prose.start() :], fits=(), fitted=None, ends_record=True)
 
 
 def _message_start(text: str, fits: tuple[Fit, ...]) -> int:

@@ -56,7 +56,7 @@ def indent_job_bodies(lines: list[Line]) -> None:
     """Mail drops the tabs of an event's body, but "..." or a hold's code still shows where it ends."""
     start = None
     for index, line in enumerate(lines):
-        if _EVENT.match(line.text):
+        if "(" in line.text and _EVENT.match(line.text):
             start = index
         elif start is not None and _BODY_END.fullmatch(line.text.strip()) and index - start <= _LONGEST_BODY:
             end = index if line.text.strip() == "..." else index + 1

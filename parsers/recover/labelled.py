@@ -1,15 +1,17 @@
 """Where every line once had a label in front, the labels show where the line breaks were."""
 
 import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import groupby, pairwise
+from itertools import pairwise
 
 from tracelens.parsers.catalog import Catalog
-from tracelens.parsers.labels import CLOCKS, labels_at_start
+from tracelens.parsers.labels import CLOCKS, LABEL, labels_at_start
 from tracelens.parsers.patterns import lazy
-from tracelens.parsers.recover.lines import Line, is_prose
+from tracelens.parsers.recover.lines import Line, fits_of, is_prose
+from tracelens.parsers.recover.sieve import paragraphs_with, spliced
 from tracelens.parsers.recover.wraps import glue
 from tracelens.parsers.stacks import TRIGGER
 
@@ -19,10 +21,15 @@ _NARROWEST_WRAP = 60
 _WORDS = lazy(r"(?i)(?:s(?:run|batch|alloc|lurm\w+)|error|warning|note|info|debug|forrtl|kernel)\W*")
 
 
-def _shapes(text: str, catalog: Catalog) -> set[str]:
+def _is_record(line: Line, catalog: Catalog) -> bool:
+    return not all(fit.is_weak for fit in fits_of(line, catalog))
+
+
+def _shapes(line: Line, catalog: Catalog) -> set[str]:
     """Regexes for the labels that the line may start with, whatever their numbers."""
+    text = line.text
     labels = labels_at_start(text)
-    if not labels or any(not fit.is_weak for fit in catalog.fits(text) if labels[0].family != "GitHub clock"):
+    if not labels or (labels[0].family != "GitHub clock" and _is_record(line, catalog)):
         return set()
     shapes = set()
     for label in labels:
@@ -45,10 +52,10 @@ def _holds_output(texts: list[str], label: re.Pattern[str], catalog: Catalog) ->
 
 
 def _cut_at_labels(line: Line, catalog: Catalog, in_document: bool) -> Iterator[Line]:
-    for shape in sorted(_shapes(line.text, catalog), key=len, reverse=True) if len(line.text) > _FLATTENED else ():
+    for shape in sorted(_shapes(line, catalog), key=len, reverse=True):
         cuts = [match.start() for match in re.finditer(shape, line.text)]
         texts = [line.text[start:end].rstrip() for start, end in pairwise([*cuts, len(line.text)])]
-        is_log = in_document and bool(catalog.fits(line.text))
+        is_log = in_document and bool(fits_of(line, catalog))
         if len(cuts) > 2 and (is_log or _holds_output(texts, re.compile(shape), catalog)):
             yield from (replace(line, text=text, margin=0, ends_record=True) for text in texts)
             return
@@ -56,7 +63,7 @@ def _cut_at_labels(line: Line, catalog: Catalog, in_document: bool) -> Iterator[
 
 
 def _joined_at_labels(block: list[Line], catalog: Catalog) -> list[Line]:
-    shapes = Counter(shape for line in block[:_SAMPLE] for shape in _shapes(line.text, catalog))
+    shapes = Counter(shape for line in block[:_SAMPLE] for shape in _shapes(line, catalog))
     shape, count = max(shapes.items(), key=lambda item: (item[1], len(item[0])), default=("", 0))
     if count < 2:
         return block
@@ -87,12 +94,34 @@ def _joined_at_labels(block: list[Line], catalog: Catalog) -> list[Line]:
     return result if len(result) < len(block) and _holds_output(texts, label, catalog) else block
 
 
+def _may_share_a_label(labelled: list[Line]) -> bool:
+    """Whether two lines may start with the same label. A mail's headers do not."""
+    starts = {line.text.lstrip()[0] for line in labelled}
+    return len(starts) < len(labelled) or sum(map(str.isdigit, starts)) > 1
+
+
+def _is_text(line: Line) -> bool:
+    return bool(line.text) and not line.ends_record and not line.text.startswith("```")
+
+
+def _with_labels(lines: list[Line], catalog: Catalog) -> list[int]:
+    """A record's own stamp is no label, unless it is GitHub's."""
+    match = LABEL.match
+    found = [index for index, line in enumerate(lines) if line.text and match(line.text)]
+    return [index for index in found if "Z" in lines[index].text[:28] or not _is_record(lines[index], catalog)]
+
+
+def _joined_blocks(lines: list[Line], labelled: list[int], catalog: Catalog) -> Iterator[tuple[int, int, list[Line]]]:
+    for start, end in paragraphs_with(lines, labelled, _is_text):
+        own = labelled[bisect_left(labelled, start) : bisect_left(labelled, end)]
+        if _may_share_a_label([lines[index] for index in own]):
+            yield start, end, _joined_at_labels(lines[start:end], catalog)
+
+
 def restore_labelled_lines(lines: list[Line], catalog: Catalog, in_document: bool) -> list[Line]:
-    pieces = [piece for line in lines for piece in _cut_at_labels(line, catalog, in_document)]
-    result: list[Line] = []
-    for is_text, group in groupby(
-        pieces, key=lambda line: bool(line.text) and not line.ends_record and line.text[:3] != "```"
-    ):
-        block = list(group)
-        result += _joined_at_labels(block, catalog) if is_text else block
-    return result
+    labelled = _with_labels(lines, catalog)
+    long = (index for index in labelled if len(lines[index].text) > _FLATTENED)
+    pieces = spliced(lines, ((at, at + 1, list(_cut_at_labels(lines[at], catalog, in_document))) for at in long))
+    if len(pieces) > len(lines):
+        labelled = _with_labels(pieces, catalog)
+    return spliced(pieces, _joined_blocks(pieces, labelled, catalog))

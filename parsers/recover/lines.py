@@ -1,8 +1,10 @@
 """A line on its way through repair."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from tracelens.parsers.catalog import Catalog
 from tracelens.parsers.detection import Fit
 from tracelens.parsers.patterns import lazy
 
@@ -17,19 +19,38 @@ class Line:
     path: str | None = None  # from a grep label
     fits: tuple[Fit, ...] = ()  # set where the line starts a record
     ends_record: bool = False  # known not to continue the record above it
+    fitted: str | None = None  # the text for which fits_of() last set `fits`
 
     @property
     def width(self) -> int:
         return self.margin + len(self.text)
 
 
-def split_lines(text: str) -> list[Line]:
-    """A run of NULs ends a line too: it is where a writer crashed."""
-    return [
-        Line(piece, number)
-        for number, line in enumerate(text.removesuffix("\n").split("\n"), 1)
-        for piece in (re.split("\0+", line.rstrip("\r").strip("\0")) if "\0" in line else [line.rstrip("\r")])
-    ]
+def fits_of(line: Line, catalog: Catalog) -> tuple[Fit, ...]:
+    """Several steps ask, and few change the line."""
+    if line.fitted is not line.text:
+        line.fits, line.fitted = catalog.fits(line.text), line.text
+    return line.fits
+
+
+def plain_lines(text: str) -> tuple[str, Sequence[int]]:
+    """The text with a newline and nothing else at the end of each line, and each line's number in the file.
+
+    A run of NULs ends a line too: it is where a writer crashed.
+    """
+    text = text if text.endswith("\n") else text + "\n"
+    if "\r" in text:
+        text = "\n".join([line.rstrip("\r") for line in text.split("\n")])
+    if "\0" not in text:
+        return text, range(1, text.count("\n") + 1)
+    lines = [re.split("\0+", line.strip("\0")) for line in text[:-1].split("\n")]
+    numbers = [number for number, pieces in enumerate(lines, 1) for _ in pieces]
+    return "".join(f"{piece}\n" for pieces in lines for piece in pieces), numbers
+
+
+def numbered(text: str, numbers: Sequence[int]) -> list[Line]:
+    """Each line of the text ends with a newline."""
+    return list(map(Line, text.split("\n"), numbers))
 
 
 # Words of people, not of daemons.

@@ -1,29 +1,38 @@
 """Raw mail (.eml and mbox): its text with the transfer encodings undone, and its attachments."""
 
-import binascii
 import re
-from dataclasses import dataclass, field
-from email.errors import MessageError
-from email.header import decode_header, make_header
-from email.message import Message
-from email.parser import HeaderParser
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
 
 from tracelens.parsers.patterns import lazy
-from tracelens.parsers.recover.lines import Line
+from tracelens.parsers.recover.encodings import decoded
+from tracelens.parsers.recover.lines import Line, numbered, plain_lines
 from tracelens.parsers.recover.markup import html_lines
+from tracelens.parsers.recover.mime import BodyType, body_type
 from tracelens.parsers.text import decode
 
-_HEADER = lazy(r"[A-Za-z][\w-]*:|[ \t]")
+_HEADER = r"(?:[A-Za-z][\w-]*+:|[ \t])"
+_HEADERS = lazy(rf"(?:{_HEADER}.*\n)*+")
 _MBOX_SEPARATOR = lazy(r"From \S+ .*\d:\d\d.*")
+_NEXT_MAIL = lazy(rf"\n\n(?={_MBOX_SEPARATOR.pattern}\n{_HEADER})")
 _MIME = lazy(r"^(?:Content-Type|Content-Transfer-Encoding|MIME-Version):", re.I | re.M)
-_KEPT_HEADERS = ("date:", "from:", "subject:")
+_KEPT_HEADER = lazy(r"\n((?:date|from|subject):.*)", re.I | re.A)
+# Without one of these, a mail has no attachment.
+_ATTACHES = lazy(
+    r"\ncontent-(?:type:(?![ \t]*(?:text|multipart|message)/)|(?:type|disposition):(?:.|\n[ \t])*?name)", re.I | re.A
+)
 _DEEPEST = 20
 
 
-@dataclass(slots=True)
-class Mail:
-    lines: list[Line] = field(default_factory=list)
-    attachments: list[tuple[str, bytes]] = field(default_factory=list)
+class _Entity(NamedTuple):
+    """A mail or one of its parts. Each of its lines ends with a newline."""
+
+    headers: str
+    body: str
+    start: int  # the index of its first line, among those of the file
+    body_start: int
+    body_type: BodyType | None  # None where the body is other entities, or empty
 
 
 def is_mail(head: str) -> bool:
@@ -33,82 +42,81 @@ def is_mail(head: str) -> bool:
     return bool(_MBOX_SEPARATOR.match(first))
 
 
-def read_mail(lines: list[Line]) -> Mail:
-    starts = [
-        index
-        for index, line in enumerate(lines[:-1])
-        if index
-        and not lines[index - 1].text
-        and _MBOX_SEPARATOR.match(line.text)
-        and _HEADER.match(lines[index + 1].text)
-    ]
-    mail = Mail()
-    for start, end in zip([0, *starts], [*starts, len(lines)], strict=True):
-        _read_entity(lines[start + lines[start].text.startswith("From ") : end], mail, _DEEPEST)
-    return mail
+def mail_lines(text: str, numbers: Sequence[int]) -> list[Line]:
+    """The headers that say whose each mail is, and its text. The arguments are what plain_lines() gives."""
+    lines: list[Line] = []
+    index = 0
+    for mail in _mails(text):
+        for entity in _entities_of_mail(mail, index):
+            lines += _kept_headers(entity, numbers)
+            if entity.body:
+                lines.append(Line("", numbers[entity.body_start]))
+            if entity.body_type and not entity.body_type.is_attachment:
+                own = numbers[entity.body_start : entity.body_start + entity.body.count("\n")]
+                lines += _text(entity.body, own, entity.body_type)
+        index += mail.count("\n")
+    return lines
 
 
-def _read_entity(lines: list[Line], mail: Mail, depth: int) -> None:
-    end = next((index for index, line in enumerate(lines) if not _HEADER.match(line.text)), len(lines))
-    headers = HeaderParser().parsestr("\n".join(line.text for line in lines[:end]))
-    mail.lines += (line for line in lines[:end] if line.text.lower().startswith(_KEPT_HEADERS))
-    body = lines[end + (end < len(lines) and not lines[end].text) :]
-    if not body:
-        return
-    mail.lines.append(Line("", body[0].number))
-    boundary, name = headers.get_boundary(), _file_name(headers)
-    if boundary and depth and (parts := _parts(body, boundary)):
-        # The alternatives say the same, and the plainest comes first.
-        for part in parts[:1] if headers.get_content_type() == "multipart/alternative" else parts:
-            _read_entity(part, mail, depth - 1)
-    elif headers.get_content_type() == "message/rfc822" and depth:
-        _read_entity(body, mail, depth - 1)
-    elif name or headers.get_content_maintype() not in ("text", "multipart", "message"):
-        data = b"\n".join(data for data, _ in _decoded(body, _encoding(headers)))
-        mail.attachments.append((name or f"attachment-{len(mail.attachments) + 1}", data))
-    else:
-        mail.lines += _text(body, headers)
+def attachments(text: str) -> list[tuple[str, bytes]]:
+    """With their names."""
+    found: list[tuple[str, bytes]] = []
+    for mail in _mails(plain_lines(text)[0]):
+        for entity in _entities_of_mail(mail, 0) if _ATTACHES.search("\n" + mail) else ():
+            if entity.body_type and entity.body_type.is_attachment:
+                lines = decoded(entity.body, range(entity.body.count("\n")), entity.body_type.encoding)
+                name = entity.body_type.file_name or f"attachment-{len(found) + 1}"
+                found.append((name, b"\n".join(data for data, _ in lines)))
+    return found
 
 
-def _file_name(headers: Message) -> str | None:
-    name = headers.get_filename()
-    try:
-        return str(make_header(decode_header(name))) if name else None
-    except (LookupError, ValueError, MessageError):
-        return name
+def _mails(text: str) -> Iterator[str]:
+    starts = [separator.end() for separator in _NEXT_MAIL.finditer(text)]
+    return (text[start:end] for start, end in pairwise([0, *starts, len(text)]))
 
 
-def _encoding(headers: Message) -> str:
-    return str(headers.get("Content-Transfer-Encoding", "")).strip().lower()
+def _entities_of_mail(mail: str, index: int) -> Iterator[_Entity]:
+    if mail.startswith("From "):
+        return _entities(mail.partition("\n")[2], index + 1, _DEEPEST)
+    return _entities(mail, index, _DEEPEST)
 
 
-def _parts(body: list[Line], boundary: str) -> list[list[Line]]:
-    marks = [index for index, line in enumerate(body) if line.text.rstrip() in (f"--{boundary}", f"--{boundary}--")]
-    return [
-        body[start + 1 : end] for start, end in zip(marks, [*marks[1:], len(body)], strict=False) if start + 1 < end
-    ]
+def _entities(text: str, index: int, depth: int) -> Iterator[_Entity]:
+    """The entity that starts at this index, and then those inside it."""
+    match = _HEADERS.match(text)
+    headers = match[0] if match else ""
+    has_gap = text.startswith("\n", len(headers))
+    body, body_start = text[len(headers) + has_gap :], index + headers.count("\n") + has_gap
+    own = body_type(headers) if body else None
+    parts = _parts(body, body_start, own) if own and depth else []
+    yield _Entity(headers, body, index, body_start, None if parts else own)
+    for part, start in parts:
+        yield from _entities(part, start, depth - 1)
 
 
-def _decoded(body: list[Line], encoding: str) -> list[tuple[bytes, int]]:
-    """Lines of bytes, each with the line of the file in which it starts."""
-    result: list[tuple[bytes, int]] = []
-    pending: list[bytes] = []
-    number, digits = body[0].number, b""
-    for line in body:
-        data = line.text.encode(errors="replace")
-        if encoding == "base64":
-            digits += re.sub(rb"[^A-Za-z0-9+/]", b"", data)
-            whole = len(digits) if b"=" in data and len(digits) % 4 != 1 else len(digits) // 4 * 4
-            data, digits = binascii.a2b_base64(digits[:whole] + b"=="), digits[whole:]
-        else:
-            data = binascii.a2b_qp(data + b"\n") if encoding == "quoted-printable" else data + b"\n"
-        for index, piece in enumerate(data.split(b"\n")):
-            if index:
-                result.append((b"".join(pending), number))
-                pending = []
-            number = number if pending else line.number
-            pending += [piece] * bool(piece)
-    return [*result, (b"".join(pending), number)] if pending or encoding == "base64" else result
+def _parts(body: str, index: int, own: BodyType) -> list[tuple[str, int]]:
+    """Each with the index of its first line."""
+    parts = list(_between_boundaries(body, index, own.boundary)) if own.boundary else []
+    if not parts and own.media_type == "message/rfc822":
+        return [(body, index)]
+    # The alternatives say the same, and the plainest comes first.
+    return parts[:1] if own.media_type == "multipart/alternative" else parts
+
+
+def _between_boundaries(body: str, index: int, boundary: str) -> Iterator[tuple[str, int]]:
+    lines = body.split("\n")[:-1]
+    written = (f"--{boundary}", f"--{boundary}--")
+    marks = [at for at, line in enumerate(lines) if "--" in line and line.rstrip() in written]
+    for start, end in pairwise([*marks, len(lines)]):
+        if start + 1 < end:
+            yield "\n".join(lines[start + 1 : end]) + "\n", index + start + 1
+
+
+def _kept_headers(entity: _Entity, numbers: Sequence[int]) -> Iterator[Line]:
+    index, position = entity.start, 0
+    for header in _KEPT_HEADER.finditer("\n" + entity.headers):
+        index, position = index + entity.headers.count("\n", position, header.start()), header.start()
+        yield Line(header[1], numbers[index])
 
 
 def _in_charset(data: bytes, charset: str | None) -> str:
@@ -118,16 +126,15 @@ def _in_charset(data: bytes, charset: str | None) -> str:
         return decode(data)
 
 
-def _text(body: list[Line], headers: Message) -> list[Line]:
-    encoding = _encoding(headers)
-    if encoding in ("base64", "quoted-printable"):
-        charset = headers.get_content_charset()
-        body = [Line(_in_charset(data, charset).rstrip("\r"), number) for data, number in _decoded(body, encoding)]
-    if headers.get_content_type() == "text/html" and body:
-        return html_lines(body)
-    if str(headers.get_param("format", "")).lower() == "flowed":
-        return _unflowed(body, str(headers.get_param("delsp", "")).lower() == "yes")
-    return body
+def _text(body: str, numbers: Sequence[int], own: BodyType) -> list[Line]:
+    if own.encoding in ("base64", "quoted-printable"):
+        pieces = decoded(body, numbers, own.encoding)
+        lines = [Line(_in_charset(data, own.charset).rstrip("\r"), number) for data, number in pieces]
+    else:
+        lines = numbered(body, numbers)
+    if own.media_type == "text/html" and lines:
+        return html_lines(lines)
+    return _unflowed(lines, own.deletes_space) if own.is_flowed else lines
 
 
 def _unflowed(body: list[Line], delete_space: bool) -> list[Line]:
@@ -142,11 +149,3 @@ def _unflowed(body: list[Line], delete_space: bool) -> list[Line]:
         goes_on = text.endswith(" ") and text != "-- "
         paragraphs[-1][1].append(text[:-1] if goes_on and delete_space else text)
     return [Line(quote + " " * bool(quote) + "".join(pieces), number) for quote, pieces, number in paragraphs]
-
-
-def undo_bare_quoted_printable(lines: list[Line]) -> list[Line]:
-    """A mail's source that was pasted without its headers shows by its soft line breaks."""
-    soft = sum(73 <= len(line.text) <= 76 and line.text[-1] == "=" and line.text[-2] != "=" for line in lines)
-    if soft < 2 or not any(re.search("=3D|=20$", line.text) for line in lines):
-        return lines
-    return [Line(decode(data), number) for data, number in _decoded(lines, "quoted-printable")]

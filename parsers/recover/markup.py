@@ -2,10 +2,12 @@
 
 import html
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 
 from tracelens.parsers.patterns import lazy
 from tracelens.parsers.recover.lines import Line
+from tracelens.parsers.recover.sieve import spliced
 from tracelens.parsers.text import tidy
 
 _STARTS_AS_HTML = lazy(r"\s*<(?:!doctype html|html|head|body|meta|div|pre|p|table|!-- (?:body|sent|received))\b", re.I)
@@ -173,10 +175,18 @@ def html_lines(lines: list[Line]) -> list[Line]:
 
 def undo_markdown(lines: list[Line]) -> list[Line]:
     """Inside a fence, text is literal."""
-    result: list[Line] = []
+    return spliced(lines, _markdown_changes(lines))
+
+
+def _markdown_changes(lines: list[Line]) -> Iterator[tuple[int, int, list[Line]]]:
     fenced = False
-    for line in lines:
-        text, pieces = line.text, [line.text]
+    for index, line in enumerate(lines):
+        text = line.text
+        if not (
+            "`" in text or "~" in text or "{" in text or "*" in text or "\\" in text or "<" in text or "](" in text
+        ):
+            continue
+        pieces = [text]
         if _FENCE_ALONE.fullmatch(text):
             fenced = not fenced
         elif (span := _CODE_SPAN.fullmatch(text)) and not fenced and not _SPAN_OF_OUTPUT.search(span[2]):
@@ -187,8 +197,9 @@ def undo_markdown(lines: list[Line]) -> list[Line]:
             pieces, fenced = [text.rstrip().rstrip("`")], False
         elif not fenced:
             pieces = _without_inline_markup(text)
-        result += (replace(line, text=piece, ends_record=line.ends_record or at > 0) for at, piece in enumerate(pieces))
-    return result
+        if pieces != [text]:
+            own = [replace(line, text=piece, ends_record=line.ends_record or at > 0) for at, piece in enumerate(pieces)]
+            yield index, index + 1, own
 
 
 def _without_inline_markup(text: str) -> list[str]:

@@ -4,9 +4,10 @@ import re
 from itertools import groupby
 
 from tracelens.parsers.catalog import Catalog
-from tracelens.parsers.labels import CLOCKS, Label, labels_at_start
+from tracelens.parsers.labels import Label, clock_at_start, labels_at_start
 from tracelens.parsers.patterns import lazy
-from tracelens.parsers.recover.lines import Line
+from tracelens.parsers.recover.lines import Line, fits_of
+from tracelens.parsers.recover.sieve import clock_ends
 from tracelens.parsers.stacks import TRIGGER
 
 _DEEPEST = 3
@@ -62,16 +63,19 @@ def _apply_like(line: Line, model: tuple[Label, ...]) -> None:
 def _is_a_ranks_own_record(line: Line, labels: tuple[Label, ...], catalog: Catalog) -> bool:
     """The labels of the lines below it stay: they say which rank a traceback or an error is from."""
     has_rank = any(label.rank is not None for label in labels)
-    return has_rank and any(fit.format.is_any_programs for fit in catalog.fits(line.text))
+    return has_rank and any(fit.format.is_any_programs for fit in fits_of(line, catalog))
 
 
 def strip_prefixes(lines: list[Line], catalog: Catalog) -> None:
-    _strip_clocks(lines, catalog)
+    clocks = clock_ends(lines)
+    _strip_clocks([lines[index] for index in clocks], catalog)
     model: tuple[Label, ...] = ()
     under_bare_record = in_bare_paragraph = False
-    for line in lines:
-        stamped = _HAS_STAMP.search(line.text, 0, 500)
-        if stamped and catalog.fits(line.text):
+    for index, line in enumerate(lines):
+        if not (index in clocks or model or under_bare_record or in_bare_paragraph):
+            continue
+        stamped = index in clocks and _HAS_STAMP.search(line.text, 0, 500)
+        if stamped and fits_of(line, catalog):
             model, under_bare_record, in_bare_paragraph = (), True, True
             continue
         in_bare_paragraph &= bool(line.text.strip())
@@ -92,7 +96,7 @@ def strip_prefixes(lines: list[Line], catalog: Catalog) -> None:
 def _clock_of(line: Line) -> Label | None:
     if ":" not in line.text[:16]:
         return None
-    return next((label for label in labels_at_start(line.text) if label.family in CLOCKS), None)
+    return clock_at_start(line.text)
 
 
 def _strip_clocks(lines: list[Line], catalog: Catalog) -> None:
@@ -103,12 +107,13 @@ def _strip_clocks(lines: list[Line], catalog: Catalog) -> None:
         clocked, key=lambda pair: (pair[1].family, len(pair[0].text[: pair[1].length].rstrip()))
     ):
         run = list(group)
-        sample = [(line.text, line.text[clock.length :]) for line, clock in run[:: len(run) // 200 + 1]]
-        inner = sum(
-            bool(catalog.fits(rest) or _over_record(rest, catalog) or TRIGGER.search(rest)) for _, rest in sample
-        )
+        sample = run[:: len(run) // 200 + 1]
         # Slurm's stamps look like Jenkins's, but never end in Z.
-        is_log = any(not fit.is_weak for text, _ in sample if "Z]" not in text[:32] for fit in catalog.fits(text))
-        if inner and (family == "GitHub clock" or (3 * inner >= len(sample) and not is_log)):
+        fits = (fit for line, _ in sample if "Z]" not in line.text[:32] for fit in fits_of(line, catalog))
+        if family != "GitHub clock" and not all(fit.is_weak for fit in fits):
+            continue
+        rests = (line.text[clock.length :] for line, clock in sample)
+        inner = sum(bool(catalog.fits(rest) or _over_record(rest, catalog) or TRIGGER.search(rest)) for rest in rests)
+        if inner and (family == "GitHub clock" or 3 * inner >= len(sample)):
             for line, clock in run:
                 _apply(line, (clock,))

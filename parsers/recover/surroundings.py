@@ -1,7 +1,6 @@
 """What a report says about the log that is pasted into it: whose it is, and when it was sent."""
 
 import re
-from bisect import bisect_left
 from dataclasses import dataclass
 
 from tracelens.parsers.patterns import lazy
@@ -36,39 +35,50 @@ class Surroundings:
     introduction: str = ""
 
 
+def _date_in(line: Line) -> Stamp | None:
+    if line.fits or ":" not in line.text or not (header := _DATE_HEADER.search(line.text)):
+        return None
+    return find_stamp(header["date"], MAIL_DATE, CTIME_DATE, ISO_DATE)
+
+
+def _host(introduction: str, all_above: str) -> str | None:
+    """The surest way to name it wins. Each is tried only where the text has one of its marks."""
+    for pattern, text, marks in (
+        (_OBITUARY_HOST, all_above, ('"',)),
+        (_NAMED_HOST, introduction, ("og",)),
+        (_CLUSH_HOST, introduction, ("----------",)),
+        (_PROMPT_HOST, introduction, ("# ", "$ ")),
+    ):
+        if any(map(text.__contains__, marks)) and (matches := list(pattern.finditer(text))):
+            return next(filter(None, matches[-1].groups()))
+    return None
+
+
 class Report:
     """The prose of a document, as far as it has been read."""
 
     def __init__(self, lines: list[Line]) -> None:
         self._lines = lines
-        dated = [
-            (index, stamp)
-            for index, line in enumerate(lines)
-            if not line.fits
-            and (header := _DATE_HEADER.search(line.text))
-            and (stamp := find_stamp(header["date"], MAIL_DATE, CTIME_DATE, ISO_DATE))
-        ]
-        self._date_positions = [index for index, _ in dated]
-        self._dates = [stamp for _, stamp in dated]
+        self._searched = 0
+        self._sent = next(filter(None, map(_date_in, lines)), None)
+
+    def _date_above(self, index: int) -> Stamp | None:
+        """A mail's header stands above its text; failing that, the report's first date will do."""
+        dates = map(_date_in, reversed(self._lines[self._searched : index]))
+        self._searched, self._sent = index, next(filter(None, dates), self._sent)
+        return self._sent
 
     def around(self, index: int, previous_log_end: int) -> Surroundings:
-        """The surroundings of the log that starts at this line."""
+        """The surroundings of the log that starts at this line. Logs are asked for in their order."""
         above = self._lines[max(previous_log_end, index - 4 * _INTRODUCTION) : index]
         texts = [line.text[-300:] for line in above if line.text.strip()]
         introduction = "\n".join(texts[-_INTRODUCTION:])
-        hosts = [
-            *_PROMPT_HOST.finditer(introduction),
-            *_CLUSH_HOST.finditer(introduction),
-            *_NAMED_HOST.finditer(introduction),
-            *_OBITUARY_HOST.finditer("\n".join(texts)),
-        ]
-        jobs = _TRACEJOB.findall(introduction)
-        # A mail's header stands above its text; failing that, any date of the report will do.
-        date = max(bisect_left(self._date_positions, index) - 1, 0)
+        jobs = _TRACEJOB.findall(introduction) if "Job: " in introduction else []
+        paths = _TAIL_HEADER.findall(introduction) if "==> " in introduction else []
         return Surroundings(
-            host=next(filter(None, hosts[-1].groups())) if hosts else None,
+            host=_host(introduction, "\n".join(texts)),
             job=jobs[-1] if jobs else None,
-            path=next(reversed(_TAIL_HEADER.findall(introduction)), None),
-            sent=self._dates[date] if self._dates else None,
+            path=paths[-1] if paths else None,
+            sent=self._date_above(index),
             introduction=introduction,
         )

@@ -6,14 +6,17 @@ just short of one width, each followed by a line that has no stamp.
 
 import re
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
 from tracelens.parsers.catalog import Catalog
 from tracelens.parsers.labels import without_rank_label
 from tracelens.parsers.patterns import lazy
+from tracelens.parsers.recover.alternatives import Alternatives
 from tracelens.parsers.recover.lines import Line, is_furniture, is_prose
 from tracelens.parsers.recover.quoted_stamps import is_quoted, record_of
+from tracelens.parsers.recover.sieve import spliced
 from tracelens.parsers.stacks import LINE_START, TRIGGER
 
 _NARROWEST = 60
@@ -24,6 +27,8 @@ _WIDEST_TERMINAL = 132
 _SLACK = 14
 _LONGEST_TAIL = 60  # lines of one wrapped record
 _DATE_ALONE = lazy(r"\[?\d{1,4}[/-]\d\d[/-]\d{2,4}(?:[ T][\d:.]*)?")  # a record that was cut short
+_HALF_A_HEADER = lazy(r"\[?\d+[/-]\d|\w{3} +\d")
+_TRIGGERS = Alternatives(TRIGGER.pattern)
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,42 +53,53 @@ def glue(before: str, after: str, *, was_full: bool = True) -> str:
 def unwrap(lines: list[Line], catalog: Catalog, in_document: bool) -> list[Line]:
     lines = _with_whole_headers(lines, catalog)
     lines = _with_quoted_stamps_joined(lines) if in_document else lines
-    result: list[Line] = []
-    index = 0
-    while index < len(lines):
-        if not lines[index].fits:
-            result.append(lines[index])
-            index += 1
+    return spliced(lines, _unwrapped_blocks(lines, in_document))
+
+
+def _unwrapped_blocks(lines: list[Line], in_document: bool) -> Iterator[tuple[int, int, list[Line]]]:
+    end = 0
+    for start in [index for index, line in enumerate(lines) if line.fits]:
+        if start < end:
             continue
-        records = _block_at(lines, index)
-        wrap = _wrap_of(records, in_document)
-        for record in records:
-            result += _joined(record, wrap, is_last=record is records[-1])
-            index += len(record)
-    return result
+        records = _block_at(lines, start)
+        end = start + sum(map(len, records))
+        if end - start > len(records) and (wrap := _wrap_of(records, in_document)):
+            yield start, end, [line for each in records for line in _joined(each, wrap, is_last=each is records[-1])]
+
+
+def _starts_a_trace_line(line: Line) -> bool:
+    return bool(LINE_START.match(without_rank_label(line.text).lstrip()))
+
+
+def _breaks(lines: list[Line], indices: Iterable[int]) -> list[tuple[Line, Line]]:
+    """Those of these lines that are a trace's, each with the line below it, where that may be its tail."""
+    pairs = ((lines[index], lines[index + 1]) for index in indices if index + 1 < len(lines))
+    return [
+        (above, below)
+        for above, below in pairs
+        if below.text[:1].strip()
+        and not below.fits
+        and _starts_a_trace_line(above)
+        and not _starts_a_trace_line(below)
+        and not is_prose(below.text)
+    ]
 
 
 def unwrap_traces(lines: list[Line]) -> list[Line]:
     """The dialects cope with a break at a blank. One at a terminal's last column can fall inside any token."""
-    if not TRIGGER.search("\n".join(line.text for line in lines if not line.fits)):
+    wide = sorted((line for line in lines if len(line.text) >= _TERMINAL_WIDTH), key=lambda line: -len(line.text))
+    width = next((len(line.text) for line in wide if _starts_a_trace_line(line)), None)
+    if width is None:
         return lines
-    starts = [bool(LINE_START.match(without_rank_label(line.text).lstrip())) for line in lines]
-    width = max((len(line.text) for line, is_start in zip(lines, starts, strict=True) if is_start), default=0)
-    breaks = [
-        (above, below)
-        for index, (above, below) in enumerate(pairwise(lines))
-        if starts[index]
-        and not starts[index + 1]
-        and below.text[:1].strip()
-        and not below.fits
-        and not is_prose(below.text)
-    ]
-    at_edge = [(above, below) for above, below in breaks if len(above.text) == width]
-    if width < _TERMINAL_WIDTH or 2 * len(at_edge) < len(breaks) or not _cuts_words(at_edge, width):
+    at_edge = _breaks(lines, [index for index, line in enumerate(lines) if len(line.text) == width])
+    if not _cuts_words(at_edge, width) or 2 * len(at_edge) < len(_breaks(lines, range(len(lines)))):
+        return lines
+    if not _TRIGGERS.occur_in("\n".join(line.text for line in lines if not line.fits)):
         return lines
     result: list[Line] = []
     goes_on = False
-    for line, is_start in zip(lines, starts, strict=True):
+    for line in lines:
+        is_start = (goes_on or len(line.text) == width) and _starts_a_trace_line(line)
         joins = goes_on and not is_start and not line.fits and bool(line.text)
         goes_on = len(line.text) == width and (is_start or joins)
         if joins:
@@ -97,8 +113,7 @@ def _with_whole_headers(lines: list[Line], catalog: Catalog) -> list[Line]:
     """A line that is the start of a header, and makes a record together with the next, was wrapped for certain."""
     result: list[Line] = []
     for line in lines:
-        above = result[-1] if result else None
-        if above and _may_be_half_a_header(above) and line.text and not line.fits:
+        if line.text and not line.fits and result and (above := result[-1]).text and _may_be_half_a_header(above):
             for between in (" ", ""):
                 fits = catalog.fits(above.text.rstrip() + between + line.text)
                 if any(not fit.is_weak for fit in fits):
@@ -118,9 +133,7 @@ def _with_quoted_stamps_joined(lines: list[Line]) -> list[Line]:
     result: list[Line] = []
     record: Line | None = None
     for index, line in enumerate(lines):
-        above = result[-1] if result else line
-        was_full = above.width <= _MAIL_WIDTH and _reach(above, line) > _NARROWEST
-        if record and was_full and not line.ends_record and is_quoted(record, above.text, line):
+        if record and line.fits and not line.ends_record and _is_pushed_down(record, above := result[-1], line):
             # Another log that is pasted straight under this one goes on in its own format.
             following = next((each.fits for each in lines[index + 1 : index + _LONGEST_TAIL] if each.fits), ())
             if not following or following[0].format is record.fits[0].format or above.text.endswith(":"):
@@ -128,14 +141,17 @@ def _with_quoted_stamps_joined(lines: list[Line]) -> list[Line]:
                 above.margin = line.width - len(above.text)
                 continue
         result.append(line)
-        record = record_of(line, record)
+        if record or line.fits:
+            record = record_of(line, record)
     return result
 
 
+def _is_pushed_down(record: Line, above: Line, line: Line) -> bool:
+    return above.width <= _MAIL_WIDTH and _reach(above, line) > _NARROWEST and is_quoted(record, above.text, line)
+
+
 def _may_be_half_a_header(line: Line) -> bool:
-    if not all(fit.is_weak for fit in line.fits) or len(line.text) > 140:
-        return False
-    return bool(re.match(r"\[?\d+[/-]\d|\w{3} +\d", line.text))
+    return bool(_HALF_A_HEADER.match(line.text)) and len(line.text) <= 140 and all(fit.is_weak for fit in line.fits)
 
 
 def _block_at(lines: list[Line], start: int) -> list[list[Line]]:

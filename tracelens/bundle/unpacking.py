@@ -12,8 +12,7 @@ from tracelens.bundle.spool import Spool, Stored
 from tracelens.errors import cause_of
 from tracelens.parsers import flight_recorder
 from tracelens.parsers.pickles import LARGEST_PICKLE
-from tracelens.parsers.recover.lines import split_lines
-from tracelens.parsers.recover.mail import is_mail, read_mail
+from tracelens.parsers.recover.mail import attachments, is_mail
 from tracelens.parsers.text import decode
 
 DEEPEST_NESTING = 12
@@ -150,8 +149,8 @@ class Unpacker:
         else:
             yield file
             if depth and content.size <= LARGEST_MAIL and head[:1].isalpha() and is_mail(decode(head)):
-                attachments = read_mail(split_lines(decode(content.read(0, content.size)))).attachments
-                members = [archives.Member(name, chunks=iter([data])) for name, data in attachments]
+                attached = attachments(decode(content.read(0, content.size)))
+                members = [archives.Member(name, chunks=iter([data])) for name, data in attached]
                 yield from self._archive(replace(file, skipped=None), members, depth - 1) if members else ()
 
 

@@ -1,0 +1,66 @@
+"""Finds the few lines that a step of repair can concern, so that the prose of a long document costs little."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+
+import numpy as np
+
+from tracelens.parsers.detection import DIGITS_ALIKE
+from tracelens.parsers.recover.lines import Line
+
+_LINES_AT_ONCE = 20_000
+# A time of day, an epoch or an uptime, once all digits are zeros. The tail takes in any other that overlaps it.
+_CLOCK = re.compile(rb"0(?::00:00|000000000|00000\])[0:\]]*")
+_DIGITS = re.compile(rb"0.*")
+
+
+def _last_ends(lines: list[Line], pattern: re.Pattern[bytes]) -> dict[int, int]:
+    """By the index of each line with a match, the column at which its last one ends."""
+    found: dict[int, int] = {}
+    for first in range(0, len(lines), _LINES_AT_ONCE):
+        texts = [line.text for line in lines[first : first + _LINES_AT_ONCE]]
+        # One byte for each character. With only one digit left, a pattern starts with a literal, which is fast.
+        data = "\n".join(texts).encode("ascii", "replace").translate(DIGITS_ALIKE)
+        if ends := [match.end() for match in pattern.finditer(data)]:
+            lengths = np.fromiter(map(len, texts), np.int64, len(texts)) + 1
+            starts = lengths.cumsum() - lengths
+            indices = starts.searchsorted(ends) - 1
+            found.update(zip((indices + first).tolist(), (ends - starts[indices]).tolist(), strict=True))
+    return found
+
+
+def clock_ends(lines: list[Line]) -> dict[int, int]:
+    """The indices of the lines that may hold a time, each with a column beyond which it has none."""
+    return _last_ends(lines, _CLOCK)
+
+
+def with_digits(lines: list[Line]) -> Iterable[int]:
+    return _last_ends(lines, _DIGITS).keys()
+
+
+def paragraphs_with(
+    lines: list[Line], indices: Iterable[int], is_text: Callable[[Line], bool]
+) -> Iterator[tuple[int, int]]:
+    """The ranges of consecutive lines of text that hold any of these indices, which are in order."""
+    end = 0
+    for index in indices:
+        if index < end or not is_text(lines[index]):
+            continue
+        start, end = index, index + 1
+        while start and is_text(lines[start - 1]):
+            start -= 1
+        while end < len(lines) and is_text(lines[end]):
+            end += 1
+        yield start, end
+
+
+def spliced(lines: list[Line], changes: Iterable[tuple[int, int, list[Line]]]) -> list[Line]:
+    """With other lines in place of some ranges, which are in order."""
+    result: list[Line] = []
+    position = 0
+    for start, end, others in changes:
+        result += lines[position:start]
+        result += others
+        position = end
+    result += lines[position:]
+    return result
