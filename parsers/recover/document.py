@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 from tracelens.parsers.catalog import Catalog
 from tracelens.parsers.detection import Choice
@@ -17,6 +18,7 @@ from tracelens.parsers.recover.mail import is_mail, mail_lines
 from tracelens.parsers.recover.markup import ENTITY, html_lines, is_escaped, is_html, undo_markdown, unescape
 from tracelens.parsers.recover.prefixes import strip_prefixes
 from tracelens.parsers.recover.quoting import unquote
+from tracelens.parsers.recover.sieve import last_clocks
 from tracelens.parsers.recover.spacing import drop_pager_prompts, single_space
 from tracelens.parsers.recover.surroundings import Report, Surroundings
 from tracelens.parsers.recover.wraps import unwrap, unwrap_traces
@@ -91,10 +93,11 @@ def recover(text: str, path: str, catalog: Catalog, forced: tuple[LogFormat, ...
     if in_document:
         lines = undo_markdown(lines)
     lines = restore_labelled_lines(single_space(lines), catalog, in_document)
-    strip_prefixes(lines, catalog)
+    clocks = last_clocks(lines)
+    strip_prefixes(lines, clocks, catalog)
     indent_job_bodies(lines)
     unquote(lines)
-    lines = unwrap(unflatten(lines, catalog, in_document), catalog, in_document)
+    lines = unwrap(unflatten(lines, clocks, catalog, in_document), catalog, in_document)
     lines = unwrap_traces(lines)
     unchanged = len(lines) == len(numbers) and [line.text for line in lines] == written.split("\n")[:-1]
     return Document(_cut(lines, path, catalog, forced), not unchanged, in_document)
@@ -245,4 +248,9 @@ def _daemon(log_format: LogFormat, sample: list[str], grep_path: str, introducti
     if daemon := log_format.daemon_of_file(grep_path) or log_format.daemon_of_text("\n".join(sample)):
         return daemon
     words = _words(introduction) if log_format.file_daemons else []
-    return next(filter(None, map(log_format.daemon_of_file, words)), None)
+    return next(filter(None, (_daemon_of_word(log_format, word) for word in words)), None)
+
+
+@lru_cache(maxsize=4096)
+def _daemon_of_word(log_format: LogFormat, word: str) -> str | None:
+    return log_format.daemon_of_file(word)

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import accumulate, pairwise
 
+from tracelens.parsers.alternatives import Alternatives
 from tracelens.parsers.catalog import Catalog
 from tracelens.parsers.detection import Fit
 from tracelens.parsers.patterns import lazy, needed_words
 from tracelens.parsers.records import STAMP_REACH
-from tracelens.parsers.recover.alternatives import Alternatives
 from tracelens.parsers.recover.lines import PROSE_START, Line, fits_of
 from tracelens.parsers.recover.quoted_stamps import is_quoted, record_of
-from tracelens.parsers.recover.sieve import clock_ends, paragraphs_with, spliced, with_digits
+from tracelens.parsers.recover.sieve import last_clocks, paragraphs_with, spliced, with_digits
 from tracelens.parsers.stacks import LINE_START, TRIGGER
 
 _Starts = dict[int, tuple[Fit, ...]]  # positions in a line at which records start
@@ -159,7 +159,7 @@ def _refilled_paragraphs(
 ) -> tuple[list[Line], dict[int, _Numbers]]:
     """The lines with each such paragraph as one, and its line numbers by its new index."""
     changes, numbers, saved = [], {}, 0
-    for start, end in paragraphs_with(lines, (at for at, column in clocks.items() if column > _MID_LINE), _is_filled):
+    for start, end in paragraphs_with(lines, (at for at, column in clocks.items() if column >= _MID_LINE), _is_filled):
         if refilled := _refilled(lines[start:end], catalog):
             changes.append((start, end, [refilled[0]]))
             numbers[start - saved] = refilled[1]
@@ -167,11 +167,10 @@ def _refilled_paragraphs(
     return spliced(lines, changes), numbers
 
 
-def unflatten(lines: list[Line], catalog: Catalog, in_document: bool) -> list[Line]:
+def unflatten(lines: list[Line], clocks: dict[int, int], catalog: Catalog, in_document: bool) -> list[Line]:
     """Cut lines apart where records and frames start, and find out which lines start records."""
-    clocks = clock_ends(lines)
     lines, numbers = _refilled_paragraphs(lines, clocks, catalog) if in_document else (lines, {})
-    clocks = clock_ends(lines) if numbers else clocks
+    clocks = last_clocks(lines) if numbers else clocks
     for index in with_digits(lines):
         fits_of(lines[index], catalog)
     changes = []
@@ -182,7 +181,7 @@ def unflatten(lines: list[Line], catalog: Catalog, in_document: bool) -> list[Li
         if not (record or line.fits or index in clocks or len(line.text) >= _LONG):
             continue
         record = record_of(line, record) if in_document or line.fits else None
-        has_more_clocks = clocks.get(index, 0) > (STAMP_REACH // 3 if line.fits else 0)
+        has_more_clocks = clocks.get(index, -1) >= (STAMP_REACH // 3 if line.fits else 0)
         records = _cuts_at_records(line, record, catalog, in_document) if has_more_clocks else {}
         cuts = list(records)
         if any(cuts) or not line.fits or (in_document and "Stack dump for process" in line.text):

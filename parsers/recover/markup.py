@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from tracelens.parsers.patterns import lazy
 from tracelens.parsers.recover.lines import Line
-from tracelens.parsers.recover.sieve import spliced
+from tracelens.parsers.recover.sieve import holding, spliced
 from tracelens.parsers.text import tidy
 
 _STARTS_AS_HTML = lazy(r"\s*<(?:!doctype html|html|head|body|meta|div|pre|p|table|!-- (?:body|sent|received))\b", re.I)
@@ -180,13 +180,9 @@ def undo_markdown(lines: list[Line]) -> list[Line]:
 
 def _markdown_changes(lines: list[Line]) -> Iterator[tuple[int, int, list[Line]]]:
     fenced = False
-    for index, line in enumerate(lines):
-        text = line.text
-        if not (
-            "`" in text or "~" in text or "{" in text or "*" in text or "\\" in text or "<" in text or "](" in text
-        ):
-            continue
-        pieces = [text]
+    for index in holding(lines, "`", "~~~", "{", "*", "\\", "<", "]("):
+        line = lines[index]
+        text, pieces = line.text, [line.text]
         if _FENCE_ALONE.fullmatch(text):
             fenced = not fenced
         elif (span := _CODE_SPAN.fullmatch(text)) and not fenced and not _SPAN_OF_OUTPUT.search(span[2]):

@@ -7,7 +7,6 @@ from tracelens.parsers.catalog import Catalog
 from tracelens.parsers.labels import Label, clock_at_start, labels_at_start
 from tracelens.parsers.patterns import lazy
 from tracelens.parsers.recover.lines import Line, fits_of
-from tracelens.parsers.recover.sieve import clock_ends
 from tracelens.parsers.stacks import TRIGGER
 
 _DEEPEST = 3
@@ -66,8 +65,7 @@ def _is_a_ranks_own_record(line: Line, labels: tuple[Label, ...], catalog: Catal
     return has_rank and any(fit.format.is_any_programs for fit in fits_of(line, catalog))
 
 
-def strip_prefixes(lines: list[Line], catalog: Catalog) -> None:
-    clocks = clock_ends(lines)
+def strip_prefixes(lines: list[Line], clocks: dict[int, int], catalog: Catalog) -> None:
     _strip_clocks([lines[index] for index in clocks], catalog)
     model: tuple[Label, ...] = ()
     under_bare_record = in_bare_paragraph = False

@@ -8,7 +8,10 @@ import numpy as np
 from tracelens.parsers.detection import DIGITS_ALIKE
 from tracelens.parsers.recover.lines import Line
 
-_LINES_AT_ONCE = 20_000
+_LINES_AT_ONCE = 2000
+_LINES_FOR_A_SIGN = 200
+# One less than it is, so that the column still holds for a line that is then indented with a tab.
+_SHORTEST_CLOCK = 6
 # A time of day, an epoch or an uptime, once all digits are zeros. The tail takes in any other that overlaps it.
 _CLOCK = re.compile(rb"0(?::00:00|000000000|00000\])[0:\]]*")
 _DIGITS = re.compile(rb"0.*")
@@ -29,9 +32,19 @@ def _last_ends(lines: list[Line], pattern: re.Pattern[bytes]) -> dict[int, int]:
     return found
 
 
-def clock_ends(lines: list[Line]) -> dict[int, int]:
-    """The indices of the lines that may hold a time, each with a column beyond which it has none."""
-    return _last_ends(lines, _CLOCK)
+def last_clocks(lines: list[Line]) -> dict[int, int]:
+    """The indices of the lines that may hold a time, each with a column after which none starts."""
+    return {index: end - _SHORTEST_CLOCK for index, end in _last_ends(lines, _CLOCK).items()}
+
+
+def holding(lines: list[Line], *signs: str) -> list[int]:
+    """The indices of the lines with any of these texts in them. That is quick where they are rare."""
+    found: list[int] = []
+    for first in range(0, len(lines), _LINES_FOR_A_SIGN):
+        texts = [line.text for line in lines[first : first + _LINES_FOR_A_SIGN]]
+        present = filter("\n".join(texts).__contains__, signs)
+        found += sorted({index for sign in present for index, text in enumerate(texts, first) if sign in text})
+    return found
 
 
 def with_digits(lines: list[Line]) -> Iterable[int]:

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from tracelens.parsers.patterns import lazy
 from tracelens.parsers.recover.lines import Line
-from tracelens.parsers.recover.sieve import spliced
+from tracelens.parsers.recover.sieve import holding, spliced
 from tracelens.parsers.stacks import LINE_START
 
-_PAGER_PROMPT = lazy(r"--More--(?:\(\d+%\))?\s*|lines \d+-\d+(?:/\d+)?(?: \(END\)| \d+%)?$|\(END\)$|\^M$")
+_PAGER_PROMPT = lazy(r"--More--(?:\(\d+%\))?\s*|lines \d+-\d+(?:/\d+)?(?: \(END\)| \d+%)?$|\(END\)$")
 _ALTERNATING = re.compile(rb"\x01\x00\x01\x00\x01(?:\x00\x01)*")
 _STAMPED = lazy(r".{0,60}?(?:\d:\d\d:\d\d|\b1\d{9}\b|\.\d{6}\])")
 
@@ -18,13 +18,13 @@ def drop_pager_prompts(lines: list[Line]) -> list[Line]:
 
 
 def _emptied_by_prompts(lines: list[Line]) -> Iterator[tuple[int, int, list[Line]]]:
-    for index, line in enumerate(lines):
-        if line.text.startswith(("--More", "lines ", "(END)")) or "^" in line.text:
-            line.text = line.text.removesuffix("^M")
-            if prompt := _PAGER_PROMPT.match(line.text):
-                line.text = line.text[prompt.end() :]
-                if not line.text:
-                    yield index, index + 1, []
+    for index in holding(lines, "--More", "lines ", "(END)", "^"):
+        line = lines[index]
+        line.text = line.text.removesuffix("^M")
+        if prompt := _PAGER_PROMPT.match(line.text):
+            line.text = line.text[prompt.end() :]
+            if not line.text:
+                yield index, index + 1, []
 
 
 def _is_output(text: str) -> bool:

@@ -44,8 +44,8 @@ def _date_in(line: Line) -> Stamp | None:
 def _host(introduction: str, all_above: str) -> str | None:
     """The surest way to name it wins. Each is tried only where the text has one of its marks."""
     for pattern, text, marks in (
-        (_OBITUARY_HOST, all_above, ('"',)),
-        (_NAMED_HOST, introduction, ("og",)),
+        (_OBITUARY_HOST, all_above, ("Condor system", '" on "')),
+        (_NAMED_HOST, introduction.rpartition("\n")[2], ("og",)),
         (_CLUSH_HOST, introduction, ("----------",)),
         (_PROMPT_HOST, introduction, ("# ", "$ ")),
     ):

@@ -10,10 +10,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
+from tracelens.parsers.alternatives import Alternatives
 from tracelens.parsers.catalog import Catalog
 from tracelens.parsers.labels import without_rank_label
 from tracelens.parsers.patterns import lazy
-from tracelens.parsers.recover.alternatives import Alternatives
 from tracelens.parsers.recover.lines import Line, is_furniture, is_prose
 from tracelens.parsers.recover.quoted_stamps import is_quoted, record_of
 from tracelens.parsers.recover.sieve import spliced

@@ -1,12 +1,14 @@
-"""A search for a regex with many alternatives, which `re` would all try at each character."""
+"""Regexes with many alternatives, all of which `re` would try, and what rules some of them out."""
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from functools import cached_property
+from itertools import pairwise
 
 from tracelens.parsers.patterns import lazy, needed_words
 
-_TOKEN = lazy(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|[()|]", re.S)
+_TOKEN = lazy(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|[^\w ]", re.S)
 # The rarest in prose first.
 _RARE_CHARACTERS = '#=*@+"[]>0:()-'
 
@@ -35,11 +37,26 @@ class Alternatives:
         return list(groups.items())
 
 
+def needs(pattern: str, character: str) -> bool:
+    """True only if every match holds this character, which is punctuation and not special."""
+    return all(
+        any(
+            token[0] == character and not alternative.startswith(("?", "*", "{"), token.end())
+            for token in _outermost(alternative)
+        )
+        for alternative in _split(pattern)
+    )
+
+
 def _split(pattern: str) -> list[str]:
-    alternatives, start, depth = [], 0, 0
+    bars = [token.start() for token in _outermost(pattern) if token[0] == "|"]
+    return [pattern[start + 1 : end] for start, end in pairwise([-1, *bars, len(pattern)])]
+
+
+def _outermost(pattern: str) -> Iterator[re.Match[str]]:
+    """The tokens that are in no group."""
+    depth = 0
     for token in _TOKEN.finditer(pattern):
         depth += (token[0] == "(") - (token[0] == ")")
-        if token[0] == "|" and not depth:
-            alternatives.append(pattern[start : token.start()])
-            start = token.end()
-    return [*alternatives, pattern[start:]]
+        if not depth:
+            yield token
