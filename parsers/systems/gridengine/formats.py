@@ -52,6 +52,7 @@ MESSAGES = LogFormat(
     header=_HEADER,
     read=_read_message,
     level_marks=_LEVEL_MARKS,
+    significant_digits="",
     writer_key=WriterKey(stops=b"|", nth=3),
     file_daemons={r"qmaster/messages": "sge_qmaster", r"execd/(?:[^/]+/)?messages": "sge_execd"},
     text_daemons={
@@ -92,6 +93,7 @@ ACCOUNTING = LogFormat(
     # The time is the job's end. Univa counts it in milliseconds.
     stamps=(stamp_pattern(ACCOUNTED + r"(?P<epoch>\d{10})(?P<fraction>\d{3})?:(?P<failed>\d+):"),),
     stamps_move=True,
+    is_table=True,
     read=_read_accounting,
     level_marks="^.*",
     writer_key=WriterKey(),
