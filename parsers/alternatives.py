@@ -18,13 +18,18 @@ class Alternatives:
         """The pattern has no flags."""
         self._pattern = pattern
 
-    def occur_in(self, text: str) -> bool:
-        for character, alternatives in self._by_character:
-            if character in text:
-                for words, pattern in alternatives:
-                    if words in text and pattern.search(text):
-                        return True
-        return False
+    def may_occur_in(self, text: str, times: int = 1) -> bool:
+        """False if there are fewer matches than this. For one, the answer is exact."""
+        present = [
+            (words, pattern)
+            for character, alternatives in self._by_character
+            if character in text
+            for words, pattern in alternatives
+            if words in text
+        ]
+        if times > 1 and sum(map(text.count, {words for words, _ in present})) < times:
+            return False
+        return any(pattern.search(text) for _, pattern in present)
 
     @cached_property
     def _by_character(self) -> list[tuple[str, list[tuple[str, re.Pattern[str]]]]]:

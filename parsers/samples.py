@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 
 from tracelens.parsers.catalog import Catalog
-from tracelens.parsers.detection import fit_of
+from tracelens.parsers.fitting import fit_of
 from tracelens.parsers.records import LogFormat
 from tracelens.parsers.stamps import Dating, Stamp, iso_time
 

@@ -53,6 +53,10 @@ class Part:
     lines: list[str] = field(default_factory=list)
     line_numbers: list[int] = field(default_factory=list)
 
+    def add(self, lines: list[Line]) -> None:
+        self.lines += [line.text for line in lines]
+        self.line_numbers += [line.number for line in lines]
+
 
 @dataclass(frozen=True, slots=True)
 class Document:
@@ -106,7 +110,7 @@ def recover(text: str, path: str, catalog: Catalog, forced: tuple[LogFormat, ...
 def _tidy(lines: list[Line]) -> None:
     for start in range(0, len(lines), _TIDIED_AT_ONCE):
         batch = lines[start : start + _TIDIED_AT_ONCE]
-        # Asked of many lines together, the question costs hardly more than for one.
+        # Few batches have anything to tidy, and one look at a batch is cheaper than one at each line.
         signs = "\n".join([line.text for line in batch]).encode("ascii", "ignore")
         for line in [line for line in batch if not line.text.isascii()] if is_tidy(signs) else batch:
             line.text = tidy(line.text)
@@ -139,31 +143,32 @@ def _family(line: Line) -> tuple[object, ...]:
 
 def _runs(lines: list[Line]) -> Iterator[tuple[int, int]]:
     """Ranges of lines that are one log: its records, their further lines, and the dumps between them."""
-    start = last = None
-    for index, line in enumerate(lines):
-        if start is None and not line.fits:
+    end = 0
+    for start in [index for index, line in enumerate(lines) if line.fits]:
+        if start >= end:
+            end = _end_of_run(lines, start)
+            yield start, end
+
+
+def _end_of_run(lines: list[Line], start: int) -> int:
+    first, family, last = lines[start], _family(lines[start]), start
+    for index in range(start + 1, len(lines)):
+        line = lines[index]
+        if not line.fits and not line.text.strip():
             continue
-        if start is not None and last is not None:
-            is_tail = index == last + 1 and not lines[last].fits and _may_be_a_tail(line)
-            if _family(line) == _family(lines[start]) if line.fits else is_tail or _belongs(line, lines[start]):
-                last = index
-                continue
-            if not line.text.strip():
-                continue
-            yield start, last + 1
-        start = last = index if line.fits else None
-    if start is not None and last is not None:
-        yield start, last + 1
+        is_tail = not line.fits and index == last + 1 and not lines[last].fits and _may_be_a_tail(line)
+        if not (_family(line) == family if line.fits else is_tail or _belongs(line, first)):
+            break
+        last = index
+    return last + 1
 
 
 def _may_be_a_tail(line: Line) -> bool:
     """Of a wrapped line of a dump."""
-    return bool(line.text.strip()) and not (line.ends_record or is_prose(line.text) or is_furniture(line.text))
+    return not (line.ends_record or is_prose(line.text) or is_furniture(line.text))
 
 
 def _belongs(line: Line, record: Line) -> bool:
-    if not line.text.strip():
-        return False
     # A daemon dumps its stack into its log; a debugger's trace is something the reporter added.
     is_dump = (LINE_START.match(line.text) or _HALF_A_FRAME.fullmatch(line.text)) and not line.text.startswith(
         ("#", "(gdb)", "Thread", "Program", "[")
@@ -173,16 +178,14 @@ def _belongs(line: Line, record: Line) -> bool:
 
 def _cut(lines: list[Line], path: str, catalog: Catalog, forced: tuple[LogFormat, ...]) -> list[Part]:
     report = Report(lines)
-    parts: dict[Origin, Part] = {}
+    prose = Part(Origin())
+    parts = {prose.origin: prose}
     previous_end, previous, around = 0, Origin(), Surroundings()
     # clush interleaves its hosts, so the same few logs take turns line by line.
     adjacent: dict[object, Origin] = {}
 
     def add(origin: Origin, start: int, end: int) -> None:
-        part = parts.setdefault(replace(origin, doubt=None) if origin.doubt else origin, Part(origin))
-        own = lines[start:end]
-        part.lines += [line.text for line in own]
-        part.line_numbers += [line.number for line in own]
+        parts.setdefault(replace(origin, doubt=None) if origin.doubt else origin, Part(origin)).add(lines[start:end])
 
     for start, end in _runs(lines):
         first = lines[start]
@@ -211,12 +214,11 @@ def _cut(lines: list[Line], path: str, catalog: Catalog, forced: tuple[LogFormat
         if choice.format is previous.format and start - previous_end <= 2 and not is_prose(around.introduction):
             same_daemon = origin.daemon in (None, previous.daemon) and origin.sent == previous.sent
             origin = previous if same_daemon and not origin.path and not origin.host and not origin.job else origin
-        add(Origin(), previous_end, start)
-        parts[Origin()].lines.append("")
-        parts[Origin()].line_numbers.append(first.number)
+        prose.add(lines[previous_end:start])
+        prose.add([Line("", first.number)])
         add(origin, start, end)
         previous_end, previous, adjacent[_family(first)] = end, origin, origin
-    add(Origin(), previous_end, len(lines))
+    prose.add(lines[previous_end:])
     return [part for part in parts.values() if any(line.strip() for line in part.lines)]
 
 

@@ -21,7 +21,7 @@ def decoded(body: str, numbers: Sequence[int], encoding: str) -> list[tuple[byte
     if encoding != "quoted-printable" or _ODD_BREAK.search(body):
         return _decoded_by_line(lines, numbers, encoding)
     starts = compress(numbers, [True, *[line[-1:] != b"=" for line in lines]])
-    return list(zip(binascii.a2b_qp(whole).split(b"\n"), starts, strict=False))
+    return list(zip(binascii.a2b_qp(whole).split(b"\n")[:-1], starts, strict=False))
 
 
 def _decoded_by_line(lines: list[bytes], numbers: Sequence[int], encoding: str) -> list[tuple[bytes, int]]:

@@ -8,12 +8,12 @@ from itertools import accumulate, pairwise
 
 from tracelens.parsers.alternatives import Alternatives
 from tracelens.parsers.catalog import Catalog
-from tracelens.parsers.detection import Fit
+from tracelens.parsers.fitting import Fit
 from tracelens.parsers.patterns import lazy, needed_words
 from tracelens.parsers.records import STAMP_REACH
 from tracelens.parsers.recover.lines import PROSE_START, Line, fits_of
 from tracelens.parsers.recover.quoted_stamps import is_quoted, record_of
-from tracelens.parsers.recover.sieve import last_clocks, paragraphs_with, spliced, with_digits
+from tracelens.parsers.recover.sieve import from_each, last_clocks, paragraphs_with, spliced, with_digits
 from tracelens.parsers.stacks import LINE_START, TRIGGER
 
 _Starts = dict[int, tuple[Fit, ...]]  # positions in a line at which records start
@@ -115,7 +115,7 @@ def _is_distinctive(text: str, fits: tuple[Fit, ...]) -> bool:
 
 
 def _cuts_at_traces(text: str, records: _Starts) -> list[int]:
-    if len(text) < _LONG or not _TRACE_LINES.occur_in(text):
+    if len(text) < _LONG or not _TRACE_LINES.may_occur_in(text, _MANY):
         return []
     spans = [(0, len(text))]
     if len(records) > _SETTLED:
@@ -167,19 +167,27 @@ def _refilled_paragraphs(
     return spliced(lines, changes), numbers
 
 
+def _fitted(lines: list[Line], catalog: Catalog) -> list[int]:
+    """Sets `fits` in all lines, and gives the indices of those that start a record."""
+    for line in [line for line in lines if line.fits]:
+        fits_of(line, catalog)  # it may have changed since
+    return [index for index in with_digits(lines) if fits_of(lines[index], catalog)]
+
+
 def unflatten(lines: list[Line], clocks: dict[int, int], catalog: Catalog, in_document: bool) -> list[Line]:
-    """Cut lines apart where records and frames start, and find out which lines start records."""
+    """Cut lines apart where records and frames start, and find out which lines start records.
+
+    `clocks` is what last_clocks() gave for these lines, which may have lost prefixes since.
+    """
     lines, numbers = _refilled_paragraphs(lines, clocks, catalog) if in_document else (lines, {})
     clocks = last_clocks(lines) if numbers else clocks
-    for index in with_digits(lines):
-        fits_of(lines[index], catalog)
+    stamped = _fitted(lines, catalog)
+    long = [index for index, line in enumerate(lines) if len(line.text) >= _LONG]
     changes = []
     record: Line | None = None
-    for index, line in enumerate(lines):
-        if line.fits and line.fitted is not line.text:
-            line.fits = ()  # what it started with is gone
-        if not (record or line.fits or index in clocks or len(line.text) >= _LONG):
-            continue
+    indices = from_each(sorted([*stamped, *clocks, *long]), len(lines), lambda: record)
+    for index in indices:
+        line = lines[index]
         record = record_of(line, record) if in_document or line.fits else None
         has_more_clocks = clocks.get(index, -1) >= (STAMP_REACH // 3 if line.fits else 0)
         records = _cuts_at_records(line, record, catalog, in_document) if has_more_clocks else {}

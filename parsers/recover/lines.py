@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tracelens.parsers.catalog import Catalog
-from tracelens.parsers.detection import Fit
+from tracelens.parsers.fitting import Fit
 from tracelens.parsers.patterns import lazy
 
 

@@ -180,6 +180,7 @@ def undo_markdown(lines: list[Line]) -> list[Line]:
 
 def _markdown_changes(lines: list[Line]) -> Iterator[tuple[int, int, list[Line]]]:
     fenced = False
+    # All Markdown that is undone here has one of these.
     for index in holding(lines, "`", "~~~", "{", "*", "\\", "<", "]("):
         line = lines[index]
         text, pieces = line.text, [line.text]

@@ -7,6 +7,7 @@ from tracelens.parsers.catalog import Catalog
 from tracelens.parsers.labels import Label, clock_at_start, labels_at_start
 from tracelens.parsers.patterns import lazy
 from tracelens.parsers.recover.lines import Line, fits_of
+from tracelens.parsers.recover.sieve import from_each
 from tracelens.parsers.stacks import TRIGGER
 
 _DEEPEST = 3
@@ -69,9 +70,9 @@ def strip_prefixes(lines: list[Line], clocks: dict[int, int], catalog: Catalog) 
     _strip_clocks([lines[index] for index in clocks], catalog)
     model: tuple[Label, ...] = ()
     under_bare_record = in_bare_paragraph = False
-    for index, line in enumerate(lines):
-        if not (index in clocks or model or under_bare_record or in_bare_paragraph):
-            continue
+    indices = from_each(clocks, len(lines), lambda: model or under_bare_record or in_bare_paragraph)
+    for index in indices:
+        line = lines[index]
         stamped = index in clocks and _HAS_STAMP.search(line.text, 0, 500)
         if stamped and fits_of(line, catalog):
             model, under_bare_record, in_bare_paragraph = (), True, True

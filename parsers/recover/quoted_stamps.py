@@ -16,6 +16,8 @@ def record_of(line: Line, above: Line | None) -> Line | None:
 
 def is_quoted(record: Line, before: str, inner: Line) -> bool:
     """`inner` starts like a record, but stands in `record` after the words `before`."""
+    if inner.fits == record.fits and not before.rstrip().endswith(_OPENS_A_QUOTE):
+        return False  # the usual case: the next record of the same log
     if not inner.fits or all(fit.is_weak for fit in record.fits):
         return False
     own = {fit.format for fit in record.fits}

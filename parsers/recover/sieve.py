@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
-from tracelens.parsers.detection import DIGITS_ALIKE
+from tracelens.parsers.patterns import lazy
 from tracelens.parsers.recover.lines import Line
+from tracelens.parsers.text import DIGITS_ALIKE
 
 _LINES_AT_ONCE = 2000
 _LINES_FOR_A_SIGN = 200
@@ -14,6 +15,8 @@ _LINES_FOR_A_SIGN = 200
 _SHORTEST_CLOCK = 6
 # A time of day, an epoch or an uptime, once all digits are zeros. The tail takes in any other that overlaps it.
 _CLOCK = re.compile(rb"0(?::00:00|000000000|00000\])[0:\]]*")
+# Every mail has one or two of these.
+_MAILS_OWN_DATE = lazy(r"(?:Date:|On) [A-Z][a-z]{2}, \d\d? [A-Z][a-z]{2} \d{4} (?:at )?\d\d:\d\d:\d\d")
 _DIGITS = re.compile(rb"0.*")
 
 
@@ -33,8 +36,12 @@ def _last_ends(lines: list[Line], pattern: re.Pattern[bytes]) -> dict[int, int]:
 
 
 def last_clocks(lines: list[Line]) -> dict[int, int]:
-    """The indices of the lines that may hold a time, each with a column after which none starts."""
-    return {index: end - _SHORTEST_CLOCK for index, end in _last_ends(lines, _CLOCK).items()}
+    """The indices of the lines that may hold a log's time, each with a column after which none starts."""
+    return {
+        index: end - _SHORTEST_CLOCK
+        for index, end in _last_ends(lines, _CLOCK).items()
+        if not ((date := _MAILS_OWN_DATE.match(lines[index].text)) and end <= date.end())
+    }
 
 
 def holding(lines: list[Line], *signs: str) -> list[int]:
@@ -48,6 +55,7 @@ def holding(lines: list[Line], *signs: str) -> list[int]:
 
 
 def with_digits(lines: list[Line]) -> Iterable[int]:
+    """Their indices."""
     return _last_ends(lines, _DIGITS).keys()
 
 
@@ -67,6 +75,18 @@ def paragraphs_with(
         yield start, end
 
 
+def from_each(indices: Iterable[int], count: int, goes_on: Callable[[], object]) -> Iterator[int]:
+    """These indices, which are in order, and after each the following ones below `count` for as long as `goes_on()`."""
+    index = 0
+    for start in indices:
+        if start >= index:
+            yield start
+            index = start + 1
+            while index < count and goes_on():
+                yield index
+                index += 1
+
+
 def spliced(lines: list[Line], changes: Iterable[tuple[int, int, list[Line]]]) -> list[Line]:
     """With other lines in place of some ranges, which are in order."""
     result: list[Line] = []
@@ -75,5 +95,11 @@ def spliced(lines: list[Line], changes: Iterable[tuple[int, int, list[Line]]]) -
         result += lines[position:start]
         result += others
         position = end
+    if not position:
+        return lines
     result += lines[position:]
     return result
+
+
+def without(lines: list[Line], indices: Iterable[int]) -> list[Line]:
+    return spliced(lines, ((index, index + 1, []) for index in indices))

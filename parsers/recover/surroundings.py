@@ -1,6 +1,7 @@
 """What a report says about the log that is pasted into it: whose it is, and when it was sent."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from tracelens.parsers.patterns import lazy
@@ -36,16 +37,19 @@ class Surroundings:
 
 
 def _date_in(line: Line) -> Stamp | None:
-    if line.fits or ":" not in line.text or not (header := _DATE_HEADER.search(line.text)):
-        return None
-    return find_stamp(header["date"], MAIL_DATE, CTIME_DATE, ISO_DATE)
+    header = _DATE_HEADER.search(line.text)
+    return find_stamp(header["date"], MAIL_DATE, CTIME_DATE, ISO_DATE) if header else None
+
+
+def _first_date(lines: Iterable[Line]) -> Stamp | None:
+    return next(filter(None, (_date_in(line) for line in lines if ":" in line.text and not line.fits)), None)
 
 
 def _host(introduction: str, all_above: str) -> str | None:
     """The surest way to name it wins. Each is tried only where the text has one of its marks."""
     for pattern, text, marks in (
         (_OBITUARY_HOST, all_above, ("Condor system", '" on "')),
-        (_NAMED_HOST, introduction.rpartition("\n")[2], ("og",)),
+        (_NAMED_HOST, introduction.rpartition("\n")[2], ("log", "Log")),
         (_CLUSH_HOST, introduction, ("----------",)),
         (_PROMPT_HOST, introduction, ("# ", "$ ")),
     ):
@@ -60,12 +64,12 @@ class Report:
     def __init__(self, lines: list[Line]) -> None:
         self._lines = lines
         self._searched = 0
-        self._sent = next(filter(None, map(_date_in, lines)), None)
+        self._sent = _first_date(lines)
 
     def _date_above(self, index: int) -> Stamp | None:
         """A mail's header stands above its text; failing that, the report's first date will do."""
-        dates = map(_date_in, reversed(self._lines[self._searched : index]))
-        self._searched, self._sent = index, next(filter(None, dates), self._sent)
+        self._sent = _first_date(reversed(self._lines[self._searched : index])) or self._sent
+        self._searched = index
         return self._sent
 
     def around(self, index: int, previous_log_end: int) -> Surroundings:

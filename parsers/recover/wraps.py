@@ -16,7 +16,7 @@ from tracelens.parsers.labels import without_rank_label
 from tracelens.parsers.patterns import lazy
 from tracelens.parsers.recover.lines import Line, is_furniture, is_prose
 from tracelens.parsers.recover.quoted_stamps import is_quoted, record_of
-from tracelens.parsers.recover.sieve import spliced
+from tracelens.parsers.recover.sieve import from_each, spliced, without
 from tracelens.parsers.stacks import LINE_START, TRIGGER
 
 _NARROWEST = 60
@@ -51,8 +51,8 @@ def glue(before: str, after: str, *, was_full: bool = True) -> str:
 
 
 def unwrap(lines: list[Line], catalog: Catalog, in_document: bool) -> list[Line]:
-    lines = _with_whole_headers(lines, catalog)
-    lines = _with_quoted_stamps_joined(lines) if in_document else lines
+    lines = without(lines, _joined_to_half_headers(lines, catalog))
+    lines = without(lines, _joined_quoted_stamps(lines)) if in_document else lines
     return spliced(lines, _unwrapped_blocks(lines, in_document))
 
 
@@ -94,7 +94,7 @@ def unwrap_traces(lines: list[Line]) -> list[Line]:
     at_edge = _breaks(lines, [index for index, line in enumerate(lines) if len(line.text) == width])
     if not _cuts_words(at_edge, width) or 2 * len(at_edge) < len(_breaks(lines, range(len(lines)))):
         return lines
-    if not _TRIGGERS.occur_in("\n".join(line.text for line in lines if not line.fits)):
+    if not _TRIGGERS.may_occur_in("\n".join(line.text for line in lines if not line.fits)):
         return lines
     result: list[Line] = []
     goes_on = False
@@ -109,49 +109,52 @@ def unwrap_traces(lines: list[Line]) -> list[Line]:
     return result
 
 
-def _with_whole_headers(lines: list[Line], catalog: Catalog) -> list[Line]:
-    """A line that is the start of a header, and makes a record together with the next, was wrapped for certain."""
-    result: list[Line] = []
-    for line in lines:
-        if line.text and not line.fits and result and (above := result[-1]).text and _may_be_half_a_header(above):
-            for between in (" ", ""):
-                fits = catalog.fits(above.text.rstrip() + between + line.text)
-                if any(not fit.is_weak for fit in fits):
-                    # The margin keeps the width of the last physical line.
-                    above.text = above.text.rstrip() + between + line.text
-                    above.fits, above.margin = fits, line.width - len(above.text)
-                    break
-            else:
-                result.append(line)
-        else:
-            result.append(line)
-    return result
+def _joined_to_half_headers(lines: list[Line], catalog: Catalog) -> Iterator[int]:
+    """A line that is the start of a header, and makes a record together with the next, was wrapped for certain.
+
+    Gives the index of each line that it has joined to the one above.
+    """
+    match, joined = _HALF_A_HEADER.match, -1
+    for index in [index for index, line in enumerate(lines[:-1]) if line.text and match(line.text)]:
+        above, line = lines[index], lines[index + 1]
+        if index == joined or line.fits or not line.text or not _may_be_half_a_header(above):
+            continue
+        for between in (" ", ""):
+            fits = catalog.fits(above.text.rstrip() + between + line.text)
+            if any(not fit.is_weak for fit in fits):
+                # The margin keeps the width of the last physical line.
+                above.text = above.text.rstrip() + between + line.text
+                above.fits, above.margin = fits, line.width - len(above.text)
+                joined = index + 1
+                yield joined
+                break
 
 
-def _with_quoted_stamps_joined(lines: list[Line]) -> list[Line]:
-    """A wrap may move a stamp that a record quotes to the start of a line."""
-    result: list[Line] = []
+def _joined_quoted_stamps(lines: list[Line]) -> Iterator[int]:
+    """A wrap may move a stamp that a record quotes to the start of a line. Gives the index of each that it joins."""
     record: Line | None = None
-    for index, line in enumerate(lines):
-        if record and line.fits and not line.ends_record and _is_pushed_down(record, above := result[-1], line):
+    above = Line("", 0)
+    stamped = [index for index, line in enumerate(lines) if line.fits]
+    indices = from_each(stamped, len(lines), lambda: record)
+    for index in indices:
+        line = lines[index]
+        if record and line.fits and not line.ends_record and _is_pushed_down(record, above, line):
             # Another log that is pasted straight under this one goes on in its own format.
             following = next((each.fits for each in lines[index + 1 : index + _LONGEST_TAIL] if each.fits), ())
             if not following or following[0].format is record.fits[0].format or above.text.endswith(":"):
                 above.text = f"{above.text.rstrip()} {line.text}"
                 above.margin = line.width - len(above.text)
+                yield index
                 continue
-        result.append(line)
-        if record or line.fits:
-            record = record_of(line, record)
-    return result
+        record, above = record_of(line, record), line
 
 
 def _is_pushed_down(record: Line, above: Line, line: Line) -> bool:
-    return above.width <= _MAIL_WIDTH and _reach(above, line) > _NARROWEST and is_quoted(record, above.text, line)
+    return above.width <= _MAIL_WIDTH and is_quoted(record, above.text, line) and _reach(above, line) > _NARROWEST
 
 
 def _may_be_half_a_header(line: Line) -> bool:
-    return bool(_HALF_A_HEADER.match(line.text)) and len(line.text) <= 140 and all(fit.is_weak for fit in line.fits)
+    return len(line.text) <= 140 and all(fit.is_weak for fit in line.fits)
 
 
 def _block_at(lines: list[Line], start: int) -> list[list[Line]]:
