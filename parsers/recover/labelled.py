@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 from itertools import pairwise
 
 from tracelens.parsers.catalog import Catalog
@@ -31,19 +32,23 @@ def _shapes(line: Line, catalog: Catalog) -> set[str]:
     labels = labels_at_start(text)
     if not labels or (labels[0].family != "GitHub clock" and _is_record(line, catalog)):
         return set()
-    shapes = set()
-    for label in labels:
-        written = text[: label.length].strip()
-        if label.family != "bullet" and not _WORDS.fullmatch(written):
-            # A bare number says little, so there the number itself has to recur.
-            is_number = label.family in ("srun", "line number") and len(text) > _FLATTENED
-            shape = "(?<!#)" + re.escape(written) if is_number else re.sub(r"\d+", r"\\d+", re.escape(written))
-            # Digits before a clock belong to the message that it is glued to.
-            shape = shape.replace(r"\d+", r"\d{4}", 1) if label.family in CLOCKS and "-" in written else shape
-            # grep marks a hit with a colon and its context with a dash.
-            shape = re.sub(r":|\\-", "[:-]", shape) if label.family == "grep" else shape
-            shapes.add(shape + "(?: |$)" * (text[label.length - 1] == " " and "mpirun" not in label.family))
-    return shapes
+    shapes = (_shape(label.family, text[: label.length], len(text) > _FLATTENED) for label in labels)
+    return set(filter(None, shapes))
+
+
+@lru_cache(maxsize=1024)
+def _shape(family: str, label: str, is_in_a_long_line: bool) -> str | None:
+    written = label.strip()
+    if family == "bullet" or _WORDS.fullmatch(written):
+        return None
+    # A bare number says little, so there the number itself has to recur.
+    is_number = family in ("srun", "line number") and is_in_a_long_line
+    shape = "(?<!#)" + re.escape(written) if is_number else re.sub(r"\d+", r"\\d+", re.escape(written))
+    # Digits before a clock belong to the message that it is glued to.
+    shape = shape.replace(r"\d+", r"\d{4}", 1) if family in CLOCKS and "-" in written else shape
+    # grep marks a hit with a colon and its context with a dash.
+    shape = re.sub(r":|\\-", "[:-]", shape) if family == "grep" else shape
+    return shape + "(?: |$)" * (label.endswith(" ") and "mpirun" not in family)
 
 
 def _holds_output(texts: list[str], label: re.Pattern[str], catalog: Catalog) -> bool:

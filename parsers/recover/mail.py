@@ -15,7 +15,7 @@ from tracelens.parsers.text import decode
 _HEADER = r"(?:[A-Za-z][\w-]*+:|[ \t])"
 _HEADERS = lazy(rf"(?:{_HEADER}.*\n)*+")
 _MBOX_SEPARATOR = lazy(r"From \S+ .*\d:\d\d.*")
-_NEXT_MAIL = lazy(rf"\n\n(?={_MBOX_SEPARATOR.pattern}\n{_HEADER})")
+_NEXT_MAIL = lazy(rf"\n\n(?=(?>{_MBOX_SEPARATOR.pattern})\n{_HEADER})")
 _MIME = lazy(r"^(?:Content-Type|Content-Transfer-Encoding|MIME-Version):", re.I | re.M)
 _KEPT_HEADER = lazy(r"\n((?:date|from|subject):.*)", re.I | re.A)
 # Without one of these, a mail has no attachment.

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 from tracelens.parsers.patterns import lazy
 from tracelens.parsers.recover.lines import Line
@@ -64,13 +65,17 @@ class Report:
     def __init__(self, lines: list[Line]) -> None:
         self._lines = lines
         self._searched = 0
-        self._sent = _first_date(lines)
+        self._sent: Stamp | None = None
+
+    @cached_property
+    def _first(self) -> Stamp | None:
+        return _first_date(self._lines)
 
     def _date_above(self, index: int) -> Stamp | None:
         """A mail's header stands above its text; failing that, the report's first date will do."""
         self._sent = _first_date(reversed(self._lines[self._searched : index])) or self._sent
         self._searched = index
-        return self._sent
+        return self._sent or self._first
 
     def around(self, index: int, previous_log_end: int) -> Surroundings:
         """The surroundings of the log that starts at this line. Logs are asked for in their order."""
