@@ -18,8 +18,8 @@ _TEXT_WINDOW = 6
 _LONGEST_RUN = 60
 _MOST_SHAPES, _LONGEST_SHAPE = 20_000, 1000
 _ZEROS = str.maketrans("123456789", "0" * 9)
-# Where a signature's one match starts, in the lines of one shape.
-_starts: dict[tuple[Signature, bytes], int] = {}
+# Where a signature's one match starts, in the lines of one shape. None where there could be two.
+_starts: dict[tuple[Signature, bytes], int | None] = {}
 
 
 def matches_in_row(
@@ -58,17 +58,23 @@ def matches_by_shape(signature: Signature, text: str, shape: bytes, end: int, pl
     if start is not None and (found := signature.regex.match(text, start)):
         return [signature.read(found, platform)]
     matches = [match for match in signature.matches_in(text, platform) if match.position < end]
-    if len(matches) == 1 and len(shape) <= _LONGEST_SHAPE and _can_match_only_once(signature, text[:end]):
+    if len(matches) == 1 and len(shape) <= _LONGEST_SHAPE and (signature, shape) not in _starts:
         if len(_starts) > _MOST_SHAPES:
             _starts.clear()
-        _starts[signature, shape] = matches[0].position
+        _starts[signature, shape] = matches[0].position if _can_match_only_once(signature, text[:end]) else None
     return matches
 
 
 def _can_match_only_once(signature: Signature, text: str) -> bool:
     """Whatever its digits are."""
+    if signature.site_regex:
+        return False
+    zeroed = text.translate(_ZEROS)
     words = {each.translate(_ZEROS) for each in needed_words(signature.trigger)}
-    return signature.site_regex is None and sum(map(text.translate(_ZEROS).count, words)) == 1
+    # Of alternatives, one may be part of another.
+    return (
+        len({zeroed.find(each) + len(each) for each in words if each in zeroed}) == max(map(zeroed.count, words)) == 1
+    )
 
 
 def _text_around(stream: "Stream", row: int) -> tuple[str, str]:

@@ -2,6 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import cache
+
+import numpy as np
 
 from tracelens.index.arrays import Integers, Mask
 from tracelens.index.scanner import Hits
@@ -12,11 +15,13 @@ from tracelens.progress import Reporter
 from tracelens.scan.sweep import Piece, sweep
 
 _SAMPLE_BYTES = 128 << 10
+_WORTH_ITS_OWN_TRIGGERS = 1 << 20
 
 
 class SignatureScanner(Triggers):
     def __init__(self, signatures: Sequence[Signature]) -> None:
         super().__init__(signatures)
+        self.signatures, self._for_records = signatures, cache(self._triggers_for_records)
         self._formats: set[str] | None = None
         if all(signature.formats and TEXT not in signature.formats for signature in signatures):
             self._formats = {name for signature in signatures for name in signature.formats}
@@ -24,13 +29,31 @@ class SignatureScanner(Triggers):
     def scan(
         self, streams: Sequence[Stream], stage: str, report: Reporter, wanted: Mapping[Stream, Mask] | None = None
     ) -> dict[Stream, dict[Signature, Integers]]:
-        def look(piece: Piece) -> tuple[Stream, Hits]:
-            return piece.stream, self.scanner.scan(piece.data, piece.stream.byte_range(piece.rows)[0])
+        def look(piece: Piece) -> tuple[Stream, dict[Signature, Integers]]:
+            stream = piece.stream
+            is_large = stream.content.size > _WORTH_ITS_OWN_TRIGGERS
+            triggers = self._for_records(stream) if is_large and piece.has_only_records else self
+            if triggers is None:
+                return stream, {}
+            return stream, triggers.signature_rows(
+                stream.index, triggers.scanner.scan(piece.data, stream.byte_range(piece.rows)[0])
+            )
 
-        parts = defaultdict(list)
-        for stream, hits in sweep(streams, look, stage, report, wanted):
-            parts[stream].append(hits)
-        return {stream: self.signature_rows(stream.index, Hits.joined(hits)) for stream, hits in parts.items()}
+        parts: dict[Stream, dict[Signature, list[Integers]]] = defaultdict(lambda: defaultdict(list))
+        for stream, found in sweep(streams, look, stage, report, wanted):
+            for signature, rows in found.items():
+                parts[stream][signature].append(rows)
+        return {
+            stream: {each: np.concatenate(own[each]) for each in self.signatures if each in own}
+            for stream, own in parts.items()
+        }
+
+    def _triggers_for_records(self, stream: Stream) -> Triggers | None:
+        """Those that apply to its writers. A few triggers are found several times as fast as a few dozen."""
+        daemons = {stream.complete_writer(writer)[1] for writer in stream.writers_in_use}
+        applies, log_format = stream.catalog.applies, stream.origin.format
+        own = [each for each in self.signatures if any(applies(each, log_format, daemon) for daemon in daemons)]
+        return Triggers(own) if own else None
 
     def scan_rows(self, stream: Stream, rows: range) -> dict[Signature, Integers]:
         start, end = stream.byte_range(rows)

@@ -41,6 +41,10 @@ class Piece:
         offsets = self.stream.index.offsets[self.rows.start : self.rows.stop].astype(np.int64)
         return np.append(offsets - offsets[0], len(self.data))
 
+    @property
+    def has_only_records(self) -> bool:
+        return bool(self.stream.index.kinds[self.rows.start : self.rows.stop].all())
+
     def rows_at(self, positions: Integers) -> Integers:
         return distinct(self.bounds.searchsorted(positions, "right") - 1) if len(positions) else NO_ROWS
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from tracelens.diagnosis.history.reading import Entry
+from tracelens.diagnosis.history.entry import Entry
 from tracelens.index.moments import Moment
 from tracelens.parsers.history import UNFINISHED, JobState, JobStep, JobWording, Witness
 from tracelens.parsers.signatures import integer
@@ -15,8 +15,9 @@ _CANCEL_TAKES = 2 * MINUTE
 
 
 def wording_of(entry: Entry) -> JobWording:
-    assert isinstance(entry.wording, JobWording)
-    return entry.wording
+    wording = entry.source.wording
+    assert isinstance(wording, JobWording)
+    return wording
 
 
 def _ending(entry: Entry) -> Ending | None:
@@ -37,6 +38,7 @@ class Account:
     start: Moment | None = None
     end: Moment | None = None
     nodes: str | None = None
+    nodes_from: Entry | None = None
     by: str | None = None
     reason: str | None = None
     attempts: int = 0
@@ -74,7 +76,7 @@ class Account:
             case JobStep.CANCEL_REFUSED:
                 self._cancel = None
         if "nodes" in entry.fields:
-            self.nodes = wording.hosts(entry.fields["nodes"])
+            self.nodes, self.nodes_from = wording.hosts(entry.fields["nodes"]), entry
         restarts = integer(entry.fields.get("restarts"))
         self.attempts = max(self.attempts, integer(entry.fields.get("runs")) or 0)
         if restarts:

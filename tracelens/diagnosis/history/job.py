@@ -1,16 +1,20 @@
 """A row of the table of jobs."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tracelens.bundle.files import BundleFile
+from tracelens.diagnosis.history.entry import Entry
 from tracelens.diagnosis.incidents import Incident
 from tracelens.index.moments import Moment
 from tracelens.index.stream import Row
 from tracelens.parsers.history import FAILING, JobState
 
 
-@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
+@dataclass(slots=True, eq=False)
 class Job:
+    """It is not frozen only because that would triple the cost of making one."""
+
     ids: tuple[str, ...]  # the one that its user knows first
     array: str | None
     user: str | None  # a uid where no log gives its name
@@ -28,8 +32,21 @@ class Job:
     verdict: str
     outputs: tuple[BundleFile, ...]
     place: Row | None  # the record of its end, or the next best; None for a job with only an empty output
-    rows: tuple[Row, ...]
-    span: tuple[int, int] | None  # the instants of its first and last record
+    entries: Sequence[Entry]
+    other_rows: Sequence[Row]  # of its incidents and outputs
+    until: int | None = None  # the end of the logs, if it had not ended by then
+
+    @property
+    def rows(self) -> tuple[Row, ...]:
+        return tuple(dict.fromkeys((*(entry.row for entry in self.entries), *self.other_rows)))
+
+    @property
+    def span(self) -> tuple[int, int] | None:
+        """The instants of its first and last record."""
+        instants = [entry.instant for entry in self.entries if entry.instant is not None]
+        if instants and self.until is not None:
+            instants.append(self.until)
+        return (min(instants), max(instants)) if instants else None
 
     @property
     def id(self) -> str:

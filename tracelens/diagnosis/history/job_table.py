@@ -2,19 +2,21 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from operator import attrgetter
 
 from tracelens.bundle.files import BundleFile
 from tracelens.diagnosis.history import verdicts
 from tracelens.diagnosis.history.accounts import Account, accounts_of, wording_of
+from tracelens.diagnosis.history.alike_jobs import Life, gist_of_incident
+from tracelens.diagnosis.history.entry import Entry, hosts_in
 from tracelens.diagnosis.history.job import Job
-from tracelens.diagnosis.history.reading import Entry, hosts_in
 from tracelens.diagnosis.incidents import Incident, first_known, without_short_twins
 from tracelens.index.stream import Row
-from tracelens.parsers.history import UNFINISHED, JobState, JobStep, JobWording
+from tracelens.parsers.history import UNFINISHED, JobState, JobStep
 from tracelens.parsers.job_spellings import spellings_of
-from tracelens.parsers.signals import identify
+from tracelens.parsers.signals import Platform, identify
 from tracelens.parsers.stamps import MINUTE
 from tracelens.timeline.corpus import Corpus
 
@@ -22,79 +24,81 @@ _ENDS = (JobStep.EXITED, JobStep.ACCOUNTED)
 _OF_WHOLE_ARRAYS = (JobStep.SUBMITTED, JobStep.DESCRIBED, JobStep.CANCEL_ASKED, JobStep.CANCEL_REFUSED)
 # Of an array's own records, each task gets this many.
 _MOST_INHERITED = 8
+_MOST_DIGITS = 18
+_GIST = attrgetter("gist")
 
 
 @dataclass(slots=True)
 class _Parts:
-    ids: dict[str, None] = field(default_factory=dict)
-    entries: list[Entry] = field(default_factory=list)
-    incidents: list[Incident] = field(default_factory=list)
-    outputs: list[BundleFile] = field(default_factory=list)
-    has_end: bool = False
-
-
-def id_in(entry: Entry) -> str:
-    job = entry.job_ids.reported(entry.fields["job"])
-    if "task" in entry.fields:
-        return wording_of(entry).task_id.format(job=job, task=entry.fields["task"])
-    return job
+    ids: tuple[str, ...]
+    entries: list[Entry]
+    incidents: tuple[Incident, ...] = ()
+    outputs: tuple[BundleFile, ...] = ()
 
 
 def id_order(job: str) -> list[int]:
+    if job.isdecimal() and len(job) <= _MOST_DIGITS:
+        return [int(job)]
     if not job[:1].isdigit() and (spellings := spellings_of(job)):
         return [int(spellings[1])]
-    return [int(number) for number in re.findall(r"\d{1,18}", job)]
+    return [int(number) for number in re.findall(rf"\d{{1,{_MOST_DIGITS}}}", job)]
 
 
 def _is_reused(parts: _Parts, entry: Entry) -> bool:
     """A scheduler that has lost its state counts from 1 again."""
-    if not parts.has_end or wording_of(entry).step is not JobStep.SUBMITTED or entry.instant is None:
+    if wording_of(entry).step is not JobStep.SUBMITTED or entry.instant is None:
         return False
-    return entry.instant - (parts.entries[-1].instant or 0) > MINUTE
+    is_later = entry.instant - (parts.entries[-1].instant or 0) > MINUTE
+    return is_later and any(wording_of(each).step in _ENDS for each in parts.entries)
 
 
 class JobTable:
     def __init__(self, corpus: Corpus, entries: Sequence[Entry], incidents: Sequence[Incident]) -> None:
         self._corpus = corpus
         self._first_rows = {loaded.file: Row(loaded.streams[0], 0) for loaded in corpus.files if loaded.streams}
-        entries = [entry for entry in entries if isinstance(entry.wording, JobWording)]
-        named = (entry.fields for entry in entries if "uid" in entry.fields and "user" in entry.fields)
-        self._names = {"0": "root"} | {fields["uid"]: fields["user"] for fields in named}
-        self._main_ids = {entry.fields["alias"]: id_in(entry) for entry in entries if "alias" in entry.fields}
+        entries = [entry for entry in entries if entry.job]
+        all_sources = set(map(attrgetter("source"), entries))
+        self._names_outputs = any("output" in each.names for each in all_sources)
+        sources = {each for each in all_sources if "uid" in each.names and "user" in each.names}
+        named = (entry.fields for entry in entries if entry.source in sources) if sources else ()
+        self._names = {"0": "root"} | {own["uid"]: own["user"] for own in named if "uid" in own and "user" in own}
+        self._main_ids = {entry.alias: entry.job or "" for entry in entries if entry.alias}
         self._keys: dict[str, str] = {}  # of every spelling
         self._lives: dict[str, list[_Parts]] = defaultdict(list)  # more than one where an id was used again
         self._of_arrays: dict[str, list[Entry]] = defaultdict(list)
+        self._alike: dict[Hashable, Life | None] = {}
         self._add_entries(entries)
         for incident in incidents:
             for job in incident.jobs:
-                self._parts_at(job, incident.instant).incidents.append(incident)
+                self._parts_at(job, incident.instant).incidents += (incident,)
         self._add_outputs()
 
     def jobs(self) -> list[Job]:
         """By id."""
-        jobs = (self._job(parts) for lives in self._lives.values() for parts in lives)
-        return sorted(jobs, key=lambda job: id_order(job.id))
+        jobs = [self._job(parts) for lives in self._lives.values() for parts in lives]
+        return sorted(jobs, key=lambda job: id_order(job.ids[0]))
 
     def _add_entries(self, entries: Sequence[Entry]) -> None:
-        ids = list(map(id_in, entries))
-        array_of = self._corpus.catalog.job_names.array_of
-        pairs = zip(ids, entries, strict=True)
-        arrays = {array_of(job) for job, entry in pairs if entry.job_ids.key(job) == job and not job.endswith("[]")}
-        for written, entry in zip(ids, entries, strict=True):
-            step, array = wording_of(entry).step, written.removesuffix("[]")
-            if array in arrays and (step in _OF_WHOLE_ARRAYS or array != written):
-                if step in _OF_WHOLE_ARRAYS:
+        array_of, all_lives = self._corpus.catalog.job_names.array_of, self._lives
+        of_tasks = {(entry.job or "", entry.source.job_ids.key) for entry in entries if not (entry.job or "").isdigit()}
+        arrays = {array_of(job) for job, key_of in of_tasks if key_of(job) == job and not job.endswith("[]")}
+        for entry in entries:
+            written = entry.job or ""
+            if arrays and (array := written.removesuffix("[]")) in arrays:
+                if wording_of(entry).step in _OF_WHOLE_ARRAYS:
                     self._of_arrays[array].append(entry)
-                continue
+                    continue
+                if array != written:
+                    continue
             job = self._main_ids.get(written, written)
-            key = self._keys[job] = self._keys[written] = entry.job_ids.key(job)
-            lives = self._lives[key]
+            key = self._keys[job] = self._keys[written] = entry.source.job_ids.key(job)
+            lives = all_lives[key]
             if not lives or _is_reused(lives[-1], entry):
-                lives.append(_Parts())
+                lives.append(_Parts((job,), []))
             parts = lives[-1]
-            parts.ids |= dict.fromkeys((job, written, entry.fields.get("alias", job)))
             parts.entries.append(entry)
-            parts.has_end = parts.has_end or step in _ENDS
+            if written != parts.ids[0] or entry.alias:
+                parts.ids = tuple(dict.fromkeys((*parts.ids, job, written, entry.alias or job)))
 
     def _key_of(self, job: str) -> str:
         job = self._main_ids.get(job, job)
@@ -106,7 +110,9 @@ class JobTable:
     def _parts_at(self, job: str, instant: int | None) -> _Parts:
         lives = self._lives[self._key_of(job)]
         if not lives:
-            lives.append(_Parts({job: None}))
+            lives.append(_Parts((job,), []))
+        if len(lives) == 1:
+            return lives[0]
         begun = (each for each in reversed(lives[1:]) if instant is None or (each.entries[0].instant or 0) <= instant)
         return next(begun, lives[0])
 
@@ -114,13 +120,13 @@ class JobTable:
         by_name = defaultdict(list)
         for file in (loaded.file for loaded in self._corpus.files if loaded.file.content):
             if job := self._corpus.catalog.job_names.of_output(file.name):
-                self._parts_at(job, None).outputs.append(file)
+                self._parts_at(job, None).outputs += (file,)
             else:
                 by_name[file.name.rpartition("/")[2]].append(file)
-        for parts in (lives[-1] for lives in self._lives.values() if not lives[-1].outputs):
+        for parts in (lives[-1] for lives in self._lives.values() if self._names_outputs and not lives[-1].outputs):
             path = first_known(entry.fields.get("output") for entry in parts.entries) or ""
             if len(files := by_name.get(path.rpartition("/")[2], [])) == 1:
-                parts.outputs += files
+                parts.outputs = tuple(files)
 
     def _entries_of(self, parts: _Parts, array: str | None) -> list[Entry]:
         inherited = self._of_arrays.get(array or "")
@@ -130,10 +136,52 @@ class JobTable:
         return sorted(entries, key=lambda entry: (entry.instant is None, entry.instant or 0))
 
     def _job(self, parts: _Parts) -> Job:
-        ids = tuple(parts.ids)
-        array = self._corpus.catalog.job_names.array_of(ids[0])
-        entries = self._entries_of(parts, array)
+        ids, incident = parts.ids, parts.incidents[0] if parts.incidents else None
+        array = None if ids[0].isdigit() else self._corpus.catalog.job_names.array_of(ids[0])
+        entries = self._entries_of(parts, array) if array else parts.entries
+        other_rows = [each.lead.row for each in parts.incidents]
+        if parts.outputs:
+            other_rows += filter(None, map(self._first_rows.get, parts.outputs))
+        of_incident = incident and len(parts.incidents) == 1 and gist_of_incident(incident)
+        key = (of_incident, *map(_GIST, entries)) if of_incident or not incident else None
+        life = self._alike.get(key)
+        if life and (life.job.signal is None or self._platforms(entries) == self._platforms(life.job.entries)):
+            like = life.job
+            return Job(
+                ids,
+                array,
+                like.user,
+                like.uid,
+                like.stopped_by,
+                like.name,
+                life.hosts(entries),
+                None if life.start is None else entries[life.start].time,
+                None if life.end is None else entries[life.end].time,
+                like.state,
+                like.exit_code,
+                like.signal,
+                like.attempts,
+                incident,
+                like.verdict,
+                _in_order(parts.outputs, incident) if parts.outputs else (),
+                entries[life.last].row,
+                entries,
+                other_rows,
+                like.until,
+            )
         accounts = accounts_of(entries)
+        job = self._played_through(parts, array, entries, accounts, other_rows)
+        if key and key not in self._alike:
+            self._alike[key] = Life.of(job, entries, accounts)
+        return job
+
+    def _platforms(self, entries: Sequence[Entry]) -> list[Platform | None]:
+        """They say what a signal's number means."""
+        return [self._corpus.platform(entry.source.stream) for entry in entries]
+
+    def _played_through(
+        self, parts: _Parts, array: str | None, entries: list[Entry], accounts: list[Account], other_rows: list[Row]
+    ) -> Job:
         best = accounts[0]
         starts = [entry for entry in entries if wording_of(entry).step is JobStep.STARTED]
         incident = verdicts.deciding_incident(parts.incidents, starts[-1].instant if starts else None)
@@ -147,13 +195,8 @@ class JobTable:
             return stated or (incident.job_fact(of_incident) if incident and of_incident and not entries else None)
 
         uid = fact("uid")
-        rows = [*(entry.row for entry in entries), *(each.lead.row for each in parts.incidents)]
-        rows += filter(None, map(self._first_rows.get, parts.outputs))
-        instants = [entry.instant for entry in entries if entry.instant is not None]
-        if instants and state in UNFINISHED:
-            instants.append(self._corpus.span[1])
         return Job(
-            ids=ids,
+            ids=parts.ids,
             array=array,
             user=fact("user", "owner") or self._names.get(uid or "", uid),
             uid=uid,
@@ -168,11 +211,11 @@ class JobTable:
             attempts=attempts,
             incident=incident,
             verdict=verdicts.verdict(state, best, incident, (exit_code, signal), attempts, self._names),
-            # The one that tells why it failed comes first.
-            outputs=tuple(sorted(parts.outputs, key=lambda file: not incident or file.name != incident.lead.file)),
-            place=best.last.row if best.last else next(iter(rows), None),
-            rows=tuple(dict.fromkeys(rows)),
-            span=(min(instants), max(instants)) if instants else None,
+            outputs=_in_order(parts.outputs, incident),
+            place=best.last.row if best.last else entries[0].row if entries else next(iter(other_rows), None),
+            entries=entries,
+            other_rows=other_rows,
+            until=self._corpus.span[1] if state in UNFINISHED else None,
         )
 
     def _ending(
@@ -192,6 +235,11 @@ class JobTable:
         if incident and not accounts and state and state not in UNFINISHED:
             return None, incident.signal
         return None, None
+
+
+def _in_order(outputs: Sequence[BundleFile], incident: Incident | None) -> tuple[BundleFile, ...]:
+    """The one that tells why it failed comes first."""
+    return tuple(sorted(outputs, key=lambda file: not incident or file.name != incident.lead.file))
 
 
 def _never_ran(entries: Sequence[Entry], state: JobState | None) -> bool:

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 
 from tracelens.diagnosis.explaining import titles
 from tracelens.diagnosis.finding import Finding
+from tracelens.diagnosis.history.entry import Entry, hosts_in
 from tracelens.diagnosis.history.job import Job
-from tracelens.diagnosis.history.reading import Entry, hosts_in
 from tracelens.diagnosis.incidents import Incident
 from tracelens.hostlists import short_host
 from tracelens.index.moments import Moment
@@ -121,7 +121,7 @@ def _change_in(entry: Entry) -> Change | None:
 
 
 def _hosts_named(entry: Entry) -> Sequence[str]:
-    written = entry.fields.get("nodes")
+    written = entry.nodes
     if written and isinstance(entry.wording, JobWording):
         written = entry.wording.hosts(written)
     return hosts_in(written)

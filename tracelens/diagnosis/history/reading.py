@@ -3,55 +3,33 @@
 import heapq
 import re
 from bisect import bisect_left
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
-from itertools import islice
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cache
+from itertools import compress, islice, repeat
+from operator import attrgetter, itemgetter, not_
 
-from tracelens.diagnosis.entities import host_names
-from tracelens.index.arrays import distinct
-from tracelens.index.moments import Moment
+import numpy as np
+
+from tracelens.diagnosis.history.entry import Entry, Source
+from tracelens.index.arrays import FEW_ROWS, Integers, distinct
+from tracelens.index.columns import UNSTAMPED
 from tracelens.index.scanner import compiled
 from tracelens.index.stream import Row, Stream
 from tracelens.parsers.history import Fields, JobWording, Wording
 from tracelens.parsers.patterns import multiline
-from tracelens.parsers.stamps import CTIME_DATE, EPOCH_DATE, ISO_DATE, US_DATE, find_stamp
 from tracelens.parsers.system import JobIds, System
-from tracelens.progress import Reporter
+from tracelens.progress import Progress, Reporter
+from tracelens.records.batch import Batch, batches
 from tracelens.scan.sweep import Piece, sweep
 from tracelens.timeline.corpus import Corpus
+from tracelens.timeline.merge import NEVER
 
 # In lines. A report may quote the job's whole script before it says how the job ended.
 _LONGEST_PRINTOUT = 300
 _LONGEST_RECORD = 20_000
-
-
-@dataclass(frozen=True, slots=True)
-class Entry:
-    """What one record says of one job, or of some nodes."""
-
-    wording: Wording
-    fields: Fields
-    job_ids: JobIds
-    row: Row
-    instant: int | None
-
-    @property
-    def time(self) -> Moment | None:
-        stream, number = self.row
-        return stream.moment(number) if stream.is_record(number) else None
-
-    def stated_time(self, name: str) -> Moment | None:
-        if name not in self.fields:
-            return None
-        stamp = find_stamp(self.fields[name], ISO_DATE, CTIME_DATE, US_DATE, EPOCH_DATE)
-        return Moment(stamp.micros) if stamp else None
-
-
-@lru_cache(maxsize=1024)
-def hosts_in(written: str | None) -> tuple[str, ...]:
-    """Job after job runs on the same nodes, and expanding a list is slow."""
-    return tuple(host_names(written))
+_WORTH_ITS_OWN_TRIGGERS = 1 << 20
+# The fields in which alike entries differ.
+_OWN_FIELDS = ("job", "task", "alias", "nodes")
 
 
 def _fields(wording: Wording, text: str) -> Fields | None:
@@ -106,15 +84,20 @@ class Reader:
         self._corpus = corpus
         systems = {system.name: system for system in corpus.catalog.systems}
         self._wordings = [(each, systems[history.system]) for history in HISTORIES for each in history.wordings]
-        self._scanner = compiled(tuple(wording.trigger for wording, _ in self._wordings))
+        self._numbers_for = cache(self._wordings_for_records)
         self._streams_of_file = {loaded.file: loaded.streams for loaded in corpus.files}
         self._wanted = re.compile(rf"(?<!\d)0*(?:{'|'.join(numbers)})(?!\d)") if numbers else None
 
     def entries(self, report: Reporter) -> list[Entry]:
         """In time order; those without a time come last."""
         streams = [stream for stream in self._corpus.ids.streams if not stream.file.is_reference]
-        entries = [entry for found in sweep(streams, self._in_piece, "Reading the jobs", report) for entry in found]
-        return sorted(entries, key=lambda entry: (entry.instant is None, entry.instant or 0))
+        entries: list[Entry] = []
+        for done, (stream, hits) in enumerate(found := sweep(streams, self._hits, "Finding the jobs", report)):
+            report(Progress("Reading the jobs", done, len(found)))
+            own = [entry for number, rows in hits for entry in self._entries(*self._wordings[number], stream, rows)]
+            entries += sorted(own, key=attrgetter("number"))
+        instants = [NEVER if entry.instant is None else entry.instant for entry in entries]
+        return list(map(entries.__getitem__, np.argsort(instants, kind="stable").tolist()))
 
     def has_more_than(self, most: int, report: Reporter) -> bool:
         """By the triggers alone, and only as far as is needed to tell."""
@@ -122,44 +105,118 @@ class Reader:
 
         def count(piece: Piece) -> None:
             if sum(counts) <= most:
-                counts.append(len(self._scanner.scan(piece.data, 0).offsets))
+                counts.append(sum(len(rows) for _, rows in self._hits(piece)[1]))
 
         sweep(self._corpus.ids.streams, count, "Counting the jobs", report)
         return sum(counts) > most
 
-    def _in_piece(self, piece: Piece) -> list[Entry]:
-        hits, entries = self._scanner.scan(piece.data, 0), list[Entry]()
-        for number in distinct(hits.patterns).tolist() if len(hits.offsets) else ():
-            wording, system = self._wordings[number]
-            rows = piece.rows_at(hits.offsets[hits.patterns == number])
-            for at, text in zip(rows.tolist(), piece.texts(rows), strict=True):
-                entries += self._in_row(wording, system, Row(piece.stream, piece.rows.start + at), text)
-        return sorted(entries, key=lambda entry: entry.row.number)
+    def _hits(self, piece: Piece) -> tuple[Stream, list[tuple[int, Integers]]]:
+        """The number of each wording whose trigger hits, with its rows."""
+        numbers = self._numbers_for(piece.stream if piece.has_only_records else None)
+        if not numbers:
+            return piece.stream, []
+        hits = compiled(tuple(self._wordings[number][0].trigger for number in numbers)).scan(piece.data, 0)
+        return piece.stream, [
+            (numbers[pattern], piece.rows_at(hits.offsets[hits.patterns == pattern]) + piece.rows.start)
+            for pattern in (distinct(hits.patterns).tolist() if len(hits.offsets) else ())
+        ]
 
-    def _is_of(self, system: System, row: Row) -> bool:
-        """No scheduler reads another's records."""
-        stream, number = row
-        if stream.origin.format is None or not stream.is_record(number):
-            return True
-        writers = self._corpus.catalog.system_of_record(stream.origin.format, stream.writer(number)[1])
-        return writers is system or writers.job_ids is None
+    def _wordings_for_records(self, stream: Stream | None) -> list[int]:
+        """Fewer triggers are found sooner. All are needed for text, and are no trouble in a small log."""
+        if stream is None or stream.content.size < _WORTH_ITS_OWN_TRIGGERS:
+            return list(range(len(self._wordings)))
+        daemons = {stream.complete_writer(writer)[1] for writer in stream.writers_in_use}
+        systems = {system for _, system in self._wordings if any(_is_of(system, stream, each) for each in daemons)}
+        return [number for number, (_, system) in enumerate(self._wordings) if system in systems]
+
+    def _entries(self, wording: Wording, system: System, stream: Stream, rows: Integers) -> Iterator[Entry]:
+        is_one_line = not (wording.table or wording.is_printout)
+        is_plain = is_one_line and not (
+            wording.read or wording.fields or "task" in multiline(wording.pattern).groupindex
+        )
+        for batch in batches(stream, rows):
+            is_wanted = {writer: _is_of(system, stream, writer[1]) for writer in set(batch.writers)}
+            wanted: Iterable[object] = repeat(True)
+            if not all(is_wanted.values()):
+                wanted = [
+                    is_wanted[each] or not stream.is_record(row)
+                    for row, each in zip(batch.numbers, batch.writers, strict=True)
+                ]
+            if is_one_line and self._wanted and not stream.origin.job:
+                wanted = [each and self._wanted.search(text) for each, text in zip(wanted, batch.texts, strict=False)]
+            if is_plain and len(batch) > FEW_ROWS:
+                yield from _plain_entries(wording, system, batch, wanted)
+            else:
+                for number, text in compress(zip(batch.numbers, batch.texts, strict=True), wanted):
+                    yield from self._in_row(wording, system, Row(stream, number), text)
 
     def _in_row(self, wording: Wording, system: System, row: Row, text: str) -> Iterator[Entry]:
-        is_one_line = not (wording.table or wording.is_printout or row.stream.origin.job)
-        if (is_one_line and self._wanted and not self._wanted.search(text)) or not self._is_of(system, row):
-            return
-        streams = self._streams_of_file[row.stream.file]
+        streams, job_ids = self._streams_of_file[row.stream.file], system.job_ids or JobIds()
         if wording.is_printout:
             text = _printout(wording, _rows_from(streams, row))
         fields = wording.read(text) if wording.read else _fields(wording, text[:_LONGEST_RECORD])
         if fields is None:
             return
-        for own_row, own in _table_rows(wording, _rows_from(streams, row)) if wording.table else [(row, fields)]:
-            stream, number = own_row
-            if isinstance(wording, JobWording) and "job" not in own:
-                event = stream.event(number)
-                if event is None or not event.jobs:
-                    continue
-                own["job"] = event.jobs[0]
-            instant = stream.instant(number) if stream.is_record(number) else None
-            yield Entry(wording, own, system.job_ids or JobIds(), own_row, instant)
+        for (stream, number), own in (
+            _table_rows(wording, _rows_from(streams, row)) if wording.table else [(row, fields)]
+        ):
+            job = None
+            if isinstance(wording, JobWording):
+                if "job" not in own:
+                    event = stream.event(number)
+                    if event is None or not event.jobs:
+                        continue
+                    own["job"] = event.jobs[0]
+                job = job_ids.reported(own["job"])
+                job = wording.task_id.format(job=job, task=own["task"]) if "task" in own else job
+            instant, time = (
+                (stream.instant(number), stream.moment(number)) if stream.is_record(number) else (None, None)
+            )
+            gist = wording, time is None, "nodes" in own, *(pair for pair in own.items() if pair[0] not in _OWN_FIELDS)
+            source, values = Source(wording, job_ids, stream, list(own)), list(own.values())
+            yield Entry(source, number, instant, time, values, job, own.get("alias"), own.get("nodes"), gist, own)
+
+
+def _is_of(system: System, stream: Stream, daemon: str | None) -> bool:
+    """No scheduler reads another's records."""
+    if stream.origin.format is None:
+        return True
+    writers = stream.catalog.system_of_record(stream.origin.format, daemon)
+    return writers is system or writers.job_ids is None
+
+
+def _plain_entries(wording: Wording, system: System, batch: Batch, wanted: Iterable[object]) -> Iterator[Entry]:
+    """What _in_row gives for a wording that is one regex, column by column."""
+    stream, pattern, job_ids = batch.stream, multiline(wording.pattern), system.job_ids or JobIds()
+    is_text = stream.index.kinds[batch.rows] == UNSTAMPED
+    texts = (
+        batch.texts if max(map(len, batch.raw)) <= _LONGEST_RECORD else [each[:_LONGEST_RECORD] for each in batch.texts]
+    )
+    matches = list(map(pattern.search, texts))
+    is_kept = [match and each for match, each in zip(matches, wanted, strict=False)]
+    kept = list(filter(None, compress(matches, is_kept)))
+    columns = {name: list(map(itemgetter(name), kept)) for name in pattern.groupindex}
+    if isinstance(wording, JobWording) and not all(columns.get("job") or [None]):
+        named = zip(
+            columns.get("job") or repeat(None), compress(batch.jobs, is_kept), compress(is_text, is_kept), strict=False
+        )
+        columns["job"] = [job or (own[0] if own and not text else None) for job, own, text in named]
+    instants, times = list(batch.times.instants), batch.times.moments([0] * len(batch))
+    for at in np.flatnonzero(is_text).tolist():
+        instants[at] = times[at] = None
+    times, nothing = list(compress(times, is_kept)), [None] * len(kept)
+    is_a_jobs, nodes = isinstance(wording, JobWording), columns.get("nodes", nothing)
+    said = [column for name, column in columns.items() if name not in _OWN_FIELDS]
+    entries = map(
+        Entry,
+        repeat(Source(wording, job_ids, stream, list(columns))),
+        compress(batch.numbers, is_kept),
+        compress(instants, is_kept),
+        times,
+        zip(*columns.values(), strict=True) if columns else repeat(()),
+        [job and job_ids.reported(job) for job in columns["job"]] if is_a_jobs else nothing,
+        columns.get("alias", nothing),
+        nodes,
+        zip(repeat(wording), map(not_, times), map(bool, nodes), *said, strict=False),
+    )
+    return (entry for entry in entries if entry.job) if is_a_jobs and not all(columns["job"]) else entries

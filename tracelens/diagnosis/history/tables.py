@@ -4,10 +4,11 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 
+from tracelens.diagnosis.history.entry import Entry
 from tracelens.diagnosis.history.job import Job
-from tracelens.diagnosis.history.job_table import JobTable, id_in
+from tracelens.diagnosis.history.job_table import JobTable
 from tracelens.diagnosis.history.node_table import Node, node_states
-from tracelens.diagnosis.history.reading import Entry, Reader
+from tracelens.diagnosis.history.reading import Reader
 from tracelens.diagnosis.incidents import Incident
 from tracelens.diagnosis.jobs import is_same_job
 from tracelens.parsers.job_spellings import spellings_of
@@ -69,4 +70,4 @@ class Tables:
 
 
 def _is_about(entry: Entry, wanted: str) -> bool:
-    return "job" in entry.fields and (is_same_job(wanted, id_in(entry)) or entry.fields.get("alias") == wanted)
+    return entry.job is not None and (is_same_job(wanted, entry.job) or entry.alias == wanted)
