@@ -19,6 +19,7 @@ from tracelens.parsers.signatures import TEXT, Signature
 from tracelens.parsers.stamps import Stamp
 from tracelens.parsers.system import System
 from tracelens.parsers.systems import SYSTEMS
+from tracelens.parsers.text import ZEROS
 
 _MOST_KEPT = 4096
 _NO_SYSTEM = System(name="none")
@@ -47,6 +48,8 @@ class Catalog:
         self._daemon_systems: dict[str, System | None] = {}
         self.applies, self.is_launcher = lru_cache(_MOST_KEPT)(self._applies), lru_cache(_MOST_KEPT)(self._is_launcher)
         self.signal_meaning = lru_cache(_MOST_KEPT)(self._signal_meaning)
+        self._daemon_of_name = lru_cache(_MOST_KEPT)(self._daemon_by_patterns)
+        self._has_site_formats = any(system.is_site and system.formats for system in self.systems)
         detector = Detector(self.formats)
         self.fits, self.choose = detector.fits, detector.choose
 
@@ -78,6 +81,12 @@ class Catalog:
         return self._owners.get(part, _NO_SYSTEM)
 
     def daemon_of_file(self, path: str) -> str | None:
+        # An array's outputs have one name but for its numbers, which only a site's pattern may care about.
+        if not self._has_site_formats and self._daemon_of_name(path.translate(ZEROS)) is None:
+            return None
+        return self._daemon_of_name(path)
+
+    def _daemon_by_patterns(self, path: str) -> str | None:
         return next(filter(None, (log_format.daemon_of_file(path) for log_format in self.formats)), None)
 
     def job_of_log(self, log_format: LogFormat, *headings: str) -> str | None:

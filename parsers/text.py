@@ -6,7 +6,8 @@ from functools import lru_cache
 from tracelens.parsers.progress_bars import with_bars_as_shown
 
 DIGITS_ALIKE = bytes.maketrans(b"123456789", b"000000000")
-_NON_ASCII = re.compile(rb"[\x80-\xff]+")
+ZEROS = str.maketrans("123456789", "000000000")
+_NON_ASCII = re.compile(rb"[\x80-\xff][\x80-\xff]*")  # in this form, `re` skips to its first byte
 # Latin-1 is for the five bytes that cp1252 lacks, so that any bytes fit one of these.
 _ENCODINGS = ["utf_8", "cp1252", "latin_1"]
 _COLOUR = re.compile(r"(?:\x1b|\^\[|\\033|\\x1b|#033|\u241b)(?:\[[0-9;]{0,40}[mKA]|\(B)")

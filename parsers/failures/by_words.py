@@ -64,7 +64,7 @@ def without_rank_details(reason: str) -> str:
     return _RANK_DETAIL.sub("0000", reason)
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=1 << 14)
 def _first_fitting(reason: str, known: tuple[ReasonWords, ...]) -> ReasonWords | None:
     return next((entry for entry in known if entry.verdict_on(reason)), None)
 

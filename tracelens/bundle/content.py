@@ -5,12 +5,13 @@ import os
 import weakref
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import IO, Any, Protocol
 
 BLOCK_SIZE = 4 << 20
 _PAGE_SIZE = 16 << 10
 _EDGE = 4096
+PAGES_KEPT = 1024
 
 
 class Content(Protocol):
@@ -84,17 +85,24 @@ class FileContent:
     size: int
     inode: int
     held: HeldFile | None = None
+    is_kept: bool = False  # in memory, once it has been read
     _edges: _Edges = field(default_factory=_Edges, init=False, repr=False)
 
     def read(self, offset: int, length: int) -> bytes:
         length = min(length, self.size - offset)
         if length <= 0:
             return b""
+        if self.is_kept:
+            return self._whole[offset : offset + length]
         if length > _PAGE_SIZE // 4:
             return self._pread(offset, length)
         page, start = divmod(offset, _PAGE_SIZE)
         data = _page(self, page)[start : start + length]
         return data if len(data) >= length else data + _page(self, page + 1)[: length - len(data)]
+
+    @cached_property
+    def _whole(self) -> bytes:
+        return self._pread(0, self.size)
 
     def _open(self) -> int:
         # O_NONBLOCK: the name may have become a FIFO since the bundle was listed.
@@ -111,7 +119,8 @@ class FileContent:
         descriptor = self.held.descriptor if self.held else self._open()
         try:
             data = os.pread(descriptor, length, offset)
-            self._edges.check(descriptor, os.fstat(descriptor), self.size)
+            if not self.is_kept:
+                self._edges.check(descriptor, os.fstat(descriptor), self.size)
         finally:
             if not self.held:
                 os.close(descriptor)
@@ -120,7 +129,7 @@ class FileContent:
         return data
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=PAGES_KEPT)
 def _page(content: FileContent, page: int) -> bytes:
     offset = page * _PAGE_SIZE
     return content._pread(offset, max(min(_PAGE_SIZE, content.size - offset), 0))

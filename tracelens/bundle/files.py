@@ -6,12 +6,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tracelens.bundle.content import Content, FileContent
+from tracelens.bundle.content import PAGES_KEPT, Content, FileContent
 from tracelens.bundle.pipes import STANDARD_INPUT, drained
 from tracelens.errors import TracelensError, cause_of
 from tracelens.parsers.signals import Platform
 
 _VERSION_CONTROL = {".git", ".hg", ".svn"}
+_WORTH_KEEPING = 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,7 +111,9 @@ def _walk(root: Path, root_name: str, seen: dict[tuple[int, int], str]) -> Itera
                 children = sorted(set(os.listdir(path)) - _VERSION_CONTROL, reverse=True)
                 pending += [(f"{path}/{child}", f"{name}/{child}" if name else child) for child in children]
             elif stat.S_ISREG(status.st_mode):
-                content = FileContent(path, status.st_size, status.st_ino)
+                # Among so many, each pass would open it again.
+                is_kept = len(seen) > PAGES_KEPT and status.st_size <= _WORTH_KEEPING
+                content = FileContent(path, status.st_size, status.st_ino, is_kept=is_kept)
                 yield BundleFile(name, content, status.st_mtime, location=os.path.abspath(path))
             else:
                 yield BundleFile(name, skipped="not a regular file (a pipe, socket or device)")

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from tracelens.bundle.files import BundleFile
 from tracelens.diagnosis.entities import COMMAND_LENGTH, Subject
@@ -30,6 +31,7 @@ _LONGEST_REPORT = 3000
 _LONGEST_PASTED_LOG = 300
 _TAIL_BYTES = 16 << 10
 _TAIL_LINES = 100
+_ONES = str.maketrans("023456789", "111111111")
 _NO_OUTPUT = re.compile(
     r"\.(?:[chfF]|[ch]pp|cc|cxx|[fF]9[05]|py|pl|rb|js|R|jl|java|go|rs|c?sh|bash|sbatch|conf|cfg|ini|toml|ya?ml|json|xml|"
     r"csv|tsv|rst|patch|diff|in|inp)$|(?:^|/)(?:README|LICENSE|CHANGE|NEWS|Makefile)[^/]*$"
@@ -140,8 +142,9 @@ class Passages:
         content = streams[0].content
         with suppress(OSError):
             tail = tidy(decode(content.read(max(content.size - _TAIL_BYTES, 0), _TAIL_BYTES)))
-            last_lines = [line for line in tail.splitlines() if line.strip()][-_TAIL_LINES:]
-            return any(form_of(without_rank_label(line[:LONGEST_LINE])) for line in reversed(last_lines))
+            # A zero may make a line harmless, as in "0 errors", and no other digit matters.
+            last_lines = list(filter(str.strip, tail.translate(_ONES).splitlines()))[-_TAIL_LINES:]
+            return any(_has_a_form(line[:LONGEST_LINE]) for line in dict.fromkeys(reversed(last_lines)))
         return False
 
     def of_daemon(self, subject: Subject) -> Iterator[Passage]:
@@ -170,6 +173,11 @@ class Passages:
                 daemons = {stream.writer(row.number)[1] for row in rows}
                 daemon = daemons.pop() if len(daemons) == 1 else None
                 yield Passage(rows, list(map(self._line, rows)), len(rows), self._is_report(stream.file), daemon)
+
+
+@lru_cache(maxsize=1 << 15)
+def _has_a_form(line: str) -> bool:
+    return form_of(without_rank_label(line)) is not None
 
 
 def _with_fenced_blocks(lines: Iterable[TextLine]) -> Iterator[TextLine]:

@@ -17,6 +17,8 @@ SMALLEST_SKEW = 3 * SECOND
 # Per signature, from the tail of a node's log. A controller's log has the other halves for all nodes.
 _NODE_HITS = 12
 _CONTROLLER_HITS = 1000
+# A mailing list's archive has thousands, of as many clusters.
+_PASTES_A_FILE = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +52,8 @@ def _halves(corpus: Corpus) -> Iterator[Observation]:
     scanner = SignatureScanner([signature for signature in corpus.catalog.signatures if signature.use is Use.ORDER])
     streams = {
         stream: any(_is_controller(corpus, stream.complete_writer(writer)[1]) for writer in stream.writers_in_use)
-        for stream in corpus.streams
+        for loaded in corpus.files
+        for stream in loaded.streams[-_PASTES_A_FILE:]
         if stream.has_dating(Dating.FULL)
     }
     # Every pair has one half in a controller's log.

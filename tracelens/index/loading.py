@@ -1,17 +1,18 @@
 """From a file to its streams: a clean log is indexed as it lies, and a document is repaired first."""
 
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from tracelens.bundle.content import Content, MemoryContent, Slice
+from tracelens.bundle.content import BLOCK_SIZE, Content, MemoryContent, Slice
 from tracelens.bundle.files import BundleFile
 from tracelens.bundle.names import host_in_path
 from tracelens.errors import cause_of
+from tracelens.index.arrays import Integers
 from tracelens.index.batching import index_together
 from tracelens.index.building import Indexed, build_index
 from tracelens.index.first_look import HEAD_BYTES, FirstLook, Recognizer, path_of
@@ -23,7 +24,8 @@ from tracelens.index.watched_content import WatchedContent
 from tracelens.parsers.catalog import Catalog
 from tracelens.parsers.progress_bars import with_bars_as_shown
 from tracelens.parsers.records import LogFormat
-from tracelens.parsers.recover.document import Document, Origin, Part, recover
+from tracelens.parsers.recover.alike import AlikeDocuments
+from tracelens.parsers.recover.document import Origin, Part, recover
 from tracelens.parsers.signatures import Scan
 from tracelens.parsers.stacks import DIALECTS
 from tracelens.parsers.text import decode
@@ -31,6 +33,7 @@ from tracelens.parsers.text import decode
 # Any stray line sends a file up to this size through repair. A larger one goes only if its head needs repair.
 SMALL_FILE = 1 << 20
 LARGEST_REPAIR = 128 << 20
+_NO_ORIGIN = Origin()
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +62,34 @@ def _rows_on_line(stream: Stream, line: int) -> Sequence[int]:
     return rows[bisect_left(rows, line, key=stream.line) : bisect_right(rows, line, key=stream.line)]
 
 
+@dataclass(slots=True)
+class _Text:
+    """What will be one stream."""
+
+    content: Content
+    origin: Origin
+    head: str
+    data: bytes = b""  # as much of it as has been read
+    indexed: Indexed | None = None
+    line_numbers: Integers | None = None
+    doubt: str | None = None
+
+
+def _repaired(part: Part) -> _Text:
+    text = "\n".join(part.lines) + "\n"
+    data, line_numbers = text.encode(errors="replace"), np.array(part.line_numbers, np.int64)
+    small = data if len(data) <= SMALL_FILE else b""
+    return _Text(MemoryContent(data), part.origin, text[:HEAD_BYTES], small, line_numbers=line_numbers)
+
+
+def _unreadable(file: BundleFile, error: OSError) -> LoadedFile:
+    return LoadedFile(replace(file, content=None, skipped=cause_of(error)))
+
+
+def _ignore(_size: int) -> None:
+    """For an index that may yet be thrown away."""
+
+
 class Loader:
     def __init__(
         self,
@@ -68,46 +99,75 @@ class Loader:
         advance: Callable[[int], None],
     ) -> None:
         self._catalog, self._memory, self._advance = catalog, memory, advance
-        self._recognizer = Recognizer(catalog, formats)
+        self._recognizer, self._documents = Recognizer(catalog, formats), AlikeDocuments(catalog)
         on_opening = [signature for signature in catalog.signatures if signature.scan is Scan.OPENING]
         self._triggers = Triggers(on_opening, [dialect.trigger for dialect in DIALECTS])
         self._scanners = self._triggers.scanners
 
     def load(self, files: Sequence[BundleFile]) -> list[LoadedFile]:
         """One file, or many small ones, which are indexed together."""
-        by_format: dict[LogFormat, list[tuple[BundleFile, FirstLook]]] = defaultdict(list)
-        looks = {}
-        for file in files if len(files) > 1 else ():
-            with suppress(OSError):  # it is tried again below
+        looks = self._first_looks(files) if len(files) > 1 else {}
+        found = [self._found_in(file, looks.get(file)) for file in files]
+        self._index_small_texts([text for each in found if isinstance(each, list) for text in each])
+        pairs = zip(files, found, strict=True)
+        return [self._loaded(file, each) if isinstance(each, list) else each for file, each in pairs]
+
+    def _first_looks(self, files: Sequence[BundleFile]) -> dict[BundleFile, FirstLook]:
+        """With the index of each that looks like a clean log."""
+        looks, logs = {}, []
+        for file in files:
+            with suppress(OSError):  # it is tried again later
                 if file.content and file.content.size and not (self._memory and self._memory.recall(file)):
                     look = looks[file] = self._recognizer.first_look(file, file.content.read(0, SMALL_FILE))
-                    if look.is_plausible and look.origin.format and look.data.endswith(b"\n"):
-                        by_format[look.origin.format].append((file, look))
-        for log_format, own in by_format.items():
-            indexed = index_together([look.data for _, look in own], log_format, self._scanners)
-            for (_, look), result in zip(own, indexed, strict=True):
-                look.indexed = result
-        return [self._load(file, looks.get(file)) for file in files]
+                    if look.is_plausible:
+                        logs.append((look, _Text(file.content, look.origin, look.head, look.data)))
+        self._index_small_texts([text for _, text in logs])
+        for look, text in logs:
+            look.indexed = text.indexed
+        return looks
 
-    def _load(self, file: BundleFile, look: FirstLook | None) -> LoadedFile:
+    def _index_small_texts(self, texts: Sequence[_Text]) -> None:
+        batches: dict[LogFormat | None, list[list[_Text]]] = {}
+        sizes: Counter[LogFormat | None] = Counter()
+        for text in texts:
+            if not text.indexed and len(text.data) == text.content.size and text.data.endswith(b"\n"):
+                log_format = text.origin.format
+                if log_format not in batches or sizes[log_format] > BLOCK_SIZE:
+                    batches.setdefault(log_format, []).append([])
+                    sizes[log_format] = 0
+                batches[log_format][-1].append(text)
+                sizes[log_format] += len(text.data)
+        for log_format, batch in ((each, batch) for each, own in batches.items() for batch in own if len(batch) > 1):
+            indexed = index_together([text.data for text in batch], log_format, self._scanners)
+            for text, result in zip(batch, indexed, strict=True):
+                text.indexed = result
+
+    def _found_in(self, file: BundleFile, look: FirstLook | None) -> LoadedFile | list[_Text]:
+        """The file itself where nothing is left to do, or else its texts."""
         if file.content is None or not file.content.size:
             return LoadedFile(file)
         try:
-            return LoadedFile(file, self._recalled_or_indexed(file, file.content, look))
+            known = self._memory.recall(file) if self._memory else None
+            if known and known.size == file.content.size:
+                self._advance(known.size)
+                return LoadedFile(file, known.streams)
+            if grown := known and self._grown(known, file.content):
+                return self._kept(file, grown)
+            return self._texts(file, file.content, look)
         except OSError as error:
-            return LoadedFile(replace(file, content=None, skipped=cause_of(error)))
+            return _unreadable(file, error)
 
-    def _recalled_or_indexed(self, file: BundleFile, content: Content, look: FirstLook | None) -> list[Stream]:
-        known = self._memory.recall(file) if self._memory else None
-        if known and known.size == content.size:
-            self._advance(known.size)
-            return known.streams
-        streams = (known and self._grown(known, content)) or [
-            self._in_order(stream) for stream in self._streams(file, content, look) if len(stream)
-        ]
+    def _loaded(self, file: BundleFile, texts: list[_Text]) -> LoadedFile:
+        try:
+            streams = (self._stream(file, text) for text in texts)
+            return self._kept(file, [self._in_order(stream) for stream in streams if len(stream)])
+        except OSError as error:
+            return _unreadable(file, error)
+
+    def _kept(self, file: BundleFile, streams: list[Stream]) -> LoadedFile:
         if self._memory:
             self._memory.keep(file, streams)
-        return streams
+        return LoadedFile(file, streams)
 
     def _in_order(self, stream: Stream) -> Stream:
         # What is being followed grows at its end, whatever its stamps say.
@@ -118,9 +178,10 @@ class Loader:
             return replace(stream, doubts=(*stream.doubts, doubt))
         text, line_numbers = oldest_first(stream)
         origin = replace(stream.origin, was_reversed=True)
-        turned = self._stream(stream.file, MemoryContent(text), origin, decode(text[:HEAD_BYTES]))
-        doubts = (*turned.doubts, "it is newest first, and is read from its end")
-        return replace(turned, line_numbers=line_numbers, doubts=doubts)
+        head, doubt = decode(text[:HEAD_BYTES]), "it is newest first, and is read from its end"
+        return self._stream(
+            stream.file, _Text(MemoryContent(text), origin, head, line_numbers=line_numbers, doubt=doubt)
+        )
 
     def _grown(self, known: Recalled, content: Content) -> list[Stream] | None:
         """Only a large file is read by its head alone, so only there can new lines not change how."""
@@ -129,66 +190,50 @@ class Loader:
             return None
         start = int(old.index.offsets[row])
         self._advance(start)
-        new = self._stream(old.file, Slice(content, start, content.size - start), old.origin, "")
+        new = self._stream(old.file, _Text(Slice(content, start, content.size - start), old.origin, ""))
         return [joined_stream(old, row, new, content.size)]
 
-    def _streams(self, file: BundleFile, content: Content, look: FirstLook | None) -> list[Stream]:
+    def _texts(self, file: BundleFile, content: Content, look: FirstLook | None) -> list[_Text]:
         look = look or self._recognizer.first_look(file, content.read(0, HEAD_BYTES))
-        head, origin, forced = look.head, look.origin, look.forced
+        as_it_lies = _Text(content, look.origin, look.head, look.data, look.indexed)
         if look.is_mere_text:
-            return [self._stream(file, content, origin, head)]
-        if content.size > SMALL_FILE:
-            return self._large_file(file, content, origin, head, forced, look.is_plausible)
-        as_it_lies = self._stream(file, content, origin, head, look.indexed) if look.is_plausible else None
-        if as_it_lies and np.count_nonzero(as_it_lies.index.kinds) == len(as_it_lies):
             return [as_it_lies]
-        document = self._recover(file, content, forced)
+        if content.size > SMALL_FILE:
+            return self._large_file(file, as_it_lies, look)
+        if look.is_plausible:
+            as_it_lies.indexed = look.indexed or build_index(content, look.origin.format, self._scanners, _ignore)
+            if as_it_lies.indexed.columns.kinds.all():
+                return [as_it_lies]
+        data = look.data if len(look.data) == content.size else content.read(0, content.size)
+        document = self._documents.recovered(data, path_of(file), look.forced)
         if document.is_clean_log:
             found = document.logs[0].origin
-            if as_it_lies and found.format is origin.format:
-                return [as_it_lies]
-            return [self._stream(file, content, origin if found.format is origin.format else found, head)]
+            return [as_it_lies if found.format is look.origin.format else _Text(content, found, look.head, data)]
         if not document.changed and not document.logs:
-            return [self._stream(file, content, Origin(), head)]
-        return [self._repaired(file, part) for part in document.parts]
+            return [_Text(content, _NO_ORIGIN, look.head, data)]
+        return list(map(_repaired, document.parts))
 
-    def _large_file(
-        self,
-        file: BundleFile,
-        content: Content,
-        origin: Origin,
-        head: str,
-        forced: tuple[LogFormat, ...],
-        plausible: bool,
-    ) -> list[Stream]:
-        head = head.rpartition("\n")[0] or head
-        log_format = origin.format
-        if plausible and log_format and all(log_format.match_stamp(f"{line}\n") for line in head.split("\n")):
-            return [self._stream(file, content, origin, head)]
+    def _large_file(self, file: BundleFile, as_it_lies: _Text, look: FirstLook) -> list[_Text]:
+        head = as_it_lies.head = look.head.rpartition("\n")[0] or look.head
+        content, log_format = as_it_lies.content, look.origin.format
+        if look.is_plausible and log_format and all(log_format.match_stamp(f"{line}\n") for line in head.split("\n")):
+            return [as_it_lies]
         # Progress bars are also undone as each row is read, so they are no reason for a slow repair.
-        document = recover(with_bars_as_shown(head), path_of(file), self._catalog, forced)
+        document = recover(with_bars_as_shown(head), path_of(file), self._catalog, look.forced)
         needs_repair = document.changed or len({part.origin.format for part in document.logs}) > 1
         if needs_repair and content.size <= LARGEST_REPAIR:
-            return [self._repaired(file, part) for part in self._recover(file, content, forced).parts]
-        stream = self._stream(file, content, document.logs[0].origin if document.logs else origin, head)
-        if needs_repair:
-            doubt = f"it looks damaged, but only files up to {LARGEST_REPAIR >> 20} MiB are repaired"
-            return [replace(stream, doubts=(*stream.doubts, doubt))]
-        return [stream]
+            whole = recover(decode(content.read(0, content.size)), path_of(file), self._catalog, look.forced)
+            return list(map(_repaired, whole.parts))
+        doubt = (
+            f"it looks damaged, but only files up to {LARGEST_REPAIR >> 20} MiB are repaired" if needs_repair else None
+        )
+        return [_Text(content, document.logs[0].origin if document.logs else look.origin, head, doubt=doubt)]
 
-    def _recover(self, file: BundleFile, content: Content, forced: tuple[LogFormat, ...]) -> Document:
-        return recover(decode(content.read(0, content.size)), path_of(file), self._catalog, forced)
-
-    def _repaired(self, file: BundleFile, part: Part) -> Stream:
-        text = "\n".join(part.lines) + "\n"
-        stream = self._stream(file, MemoryContent(text.encode(errors="replace")), part.origin, text[:HEAD_BYTES])
-        return replace(stream, line_numbers=np.array(part.line_numbers, np.int64))
-
-    def _stream(
-        self, file: BundleFile, content: Content, origin: Origin, head: str, indexed: Indexed | None = None
-    ) -> Stream:
-        index, clock, hits = indexed or build_index(content, origin.format, self._scanners, self._advance)
-        self._advance(content.size if indexed else 0)
+    def _stream(self, file: BundleFile, text: _Text) -> Stream:
+        content, origin = text.content, text.origin
+        index, clock, hits = text.indexed or build_index(content, origin.format, self._scanners, self._advance)
+        if text.indexed:
+            self._advance(content.size)
         signature_rows, trace_rows = self._triggers.signature_rows(index, hits), self._triggers.stack_rows(index, hits)
         if file.is_reference:
             signature_rows, trace_rows = {}, trace_rows[:0]
@@ -204,12 +249,12 @@ class Loader:
             catalog=self._catalog,
             index=index,
             clock=clock,
-            line_numbers=None,
+            line_numbers=text.line_numbers,
             signature_rows=signature_rows,
             trace_rows=trace_rows,
             host=host,
-            daemon=_daemon_of(file, origin, head),
-            doubts=tuple(doubts),
+            daemon=_daemon_of(file, origin, text.head),
+            doubts=(*doubts, text.doubt) if text.doubt else tuple(doubts),
         )
 
 

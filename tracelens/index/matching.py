@@ -8,7 +8,7 @@ from tracelens.parsers.patterns import needed_words
 from tracelens.parsers.printouts import PRINTOUT_REACH
 from tracelens.parsers.signals import Platform
 from tracelens.parsers.signatures import Match, Signature
-from tracelens.parsers.text import DIGITS_ALIKE, decode, tidy
+from tracelens.parsers.text import DIGITS_ALIKE, ZEROS, decode, tidy
 
 if TYPE_CHECKING:
     from tracelens.index.stream import Stream
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 _TEXT_WINDOW = 6
 _LONGEST_RUN = 60
 _MOST_SHAPES, _LONGEST_SHAPE = 20_000, 1000
-_ZEROS = str.maketrans("123456789", "0" * 9)
 # Where a signature's one match starts, in the lines of one shape. None where there could be two.
 _starts: dict[tuple[Signature, bytes], int | None] = {}
 
@@ -69,8 +68,8 @@ def _can_match_only_once(signature: Signature, text: str) -> bool:
     """Whatever its digits are."""
     if signature.site_regex:
         return False
-    zeroed = text.translate(_ZEROS)
-    words = {each.translate(_ZEROS) for each in needed_words(signature.trigger)}
+    zeroed = text.translate(ZEROS)
+    words = {each.translate(ZEROS) for each in needed_words(signature.trigger)}
     # Of alternatives, one may be part of another.
     return (
         len({zeroed.find(each) + len(each) for each in words if each in zeroed}) == max(map(zeroed.count, words)) == 1

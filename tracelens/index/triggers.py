@@ -48,4 +48,5 @@ class Triggers:
     def stack_rows(self, index: Index, hits: Hits) -> Integers:
         if not len(hits.offsets):
             return hits.offsets
-        return distinct(index.rows_at(hits.offsets[hits.patterns < self._stack_triggers]))
+        rows = index.rows_at(hits.offsets[hits.patterns < self._stack_triggers])
+        return np.array(sorted(set(rows.tolist())), np.int64) if len(rows) <= _FEW_HITS else distinct(rows)
