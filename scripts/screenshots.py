@@ -17,7 +17,9 @@ SCREENS = {"story": ([], 26), "timeline": (["]", "u"], 32), "stack": (["]", "ent
 
 async def capture(keys: list[str], height: int) -> str:
     options = Options(source_roots=(Path("demo/src"),))
-    app = TracelensApp("bundle/", lambda report: Investigation(["gpu-training-hang", "demo/bundle"], options, report))
+    app = TracelensApp(
+        "bundle/", lambda report, _: Investigation(["gpu-training-hang", "demo/bundle"], options, report)
+    )
     async with app.run_test(size=(140, height)) as pilot:
         for key in [None, *keys]:
             await pilot.press(*filter(None, [key]))

@@ -83,7 +83,9 @@ class Session:
 
 @asynccontextmanager
 async def opened(path, size=(80, 24), **options):
-    app = TracelensApp(str(path), lambda report: Investigation([path], Options(**options), report), load_config(None))
+    app = TracelensApp(
+        str(path), lambda report, _: Investigation([path], Options(**options), report), load_config(None)
+    )
     async with app.run_test(size=size) as pilot:
         session = Session(pilot)
         while app.is_running and isinstance(app.screen, LoadingScreen):

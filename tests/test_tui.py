@@ -154,7 +154,7 @@ async def test_help(samples):
 async def test_loading_shows_progress_and_can_be_quit():
     reported = threading.Event()
 
-    def never_finish(report):
+    def never_finish(report, _watch):
         while True:
             report(Progress("Indexing", 1, 4))
             reported.set()

@@ -192,7 +192,7 @@ async def test_help_keeps_ids_in_a_column_of_their_own():
 async def while_loading(keys, then=""):
     may_load = threading.Event()
 
-    def load(report):
+    def load(report, _watch):
         may_load.wait(60)
         return Investigation([GPU], report=report)
 

@@ -43,11 +43,12 @@ from tracelens.sources.lookup import SourceLookup
 from tracelens.storage.cache import CacheFolder
 from tracelens.storage.config import load_config
 from tracelens.storage.notes import NoteStore
-from tracelens.timeline.corpus import Corpus
+from tracelens.timeline.corpus import Corpus, indexed_files, settled
 from tracelens.timeline.merge import Arrangement
 from tracelens.timeline.order_cache import cached_order
 from tracelens.timeline.ordering import merged_order
 from tracelens.timeline.positions import Timeline
+from tracelens.timeline.so_far import Extent, SoFar
 from tracelens.views.checked import what_was_checked
 from tracelens.views.files import FileInfo, describe_file
 from tracelens.views.notebook import Notebook
@@ -55,6 +56,27 @@ from tracelens.views.timeline_view import TimelineView, ViewSettings
 
 _ROWS_WORTH_CACHING = 1_000_000
 _OUTPUT_SUFFIXES = (".out", ".err", ".stdout", ".stderr")
+
+
+class PartialReader:
+    """Reads what there is of a bundle that another thread is opening."""
+
+    def __init__(self, so_far: SoFar, reading_of: Callable[[Corpus, Extent, Reporter], "Investigation"]) -> None:
+        self._so_far, self._reading_of = so_far, reading_of
+
+    @property
+    def extent(self) -> Extent | None:
+        """None while there is nothing to read."""
+        return self._so_far.extent
+
+    def read(self, most_suspects: int, report: Reporter) -> "Investigation | None":
+        """Its diagnosis looks at about so many of the rows that may tell of trouble. Raises TracelensError."""
+        found = self._so_far.read(most_suspects, report)
+        return self._reading_of(*found, report) if found else None
+
+
+# It is called once the files are listed, and must not wait.
+Watcher = Callable[[PartialReader], None]
 
 
 class Investigation:
@@ -66,6 +88,7 @@ class Investigation:
         options: Options | None = None,
         report: Reporter | None = None,
         local: LocalLogs | None = None,  # in place of paths
+        watch: Watcher | None = None,
     ) -> None:
         self.paths = [Path(path) for path in paths]
         self.options = options = options or Options()
@@ -83,7 +106,8 @@ class Investigation:
         self._follower = Follower(self.paths, self._listing, self._exports) if options.follow else None
         self._followed = FollowedStreams() if options.follow else None
         self._notes, self._positions = NoteStore("notes"), NoteStore("positions")
-        self._read()
+        self.extent: Extent | None = None  # of a partial reading
+        self._read(watch)
         files = self.corpus.files
         if files and all(loaded.file.content is None for loaded in files):
             first, more = min(files, key=lambda loaded: loaded.file.is_expected), len(files) - 1
@@ -113,17 +137,35 @@ class Investigation:
         folder = CacheFolder(self._config.cache_bytes) if is_wanted and is_worthwhile else None
         return folder if folder and folder.is_usable else None
 
-    def _read(self) -> None:
+    def _read(self, watch: Watcher | None = None) -> None:
         files = with_cores_read(with_manifests(with_layouts(self._list_files()), self.paths), self._binaries)
         self._cache = self._cache_folder(files)
         settings = list(map(os.path.realpath, self.paths)), self.options.formats, self._config.text
         cache = StreamCache(self._cache, self._catalog, settings) if self._cache else None
+        so_far = SoFar(self.options, self._catalog)
+        if watch:
+            so_far.expect(files)
+            watch(PartialReader(so_far, copy.copy(self)._partial_reading))
         try:
             memory = self._followed.backed_by(cache) if self._followed else cache
-            self.corpus = Corpus(files, self.options, self._catalog, memory, self._report)
+            indexed = indexed_files(files, self.options, self._catalog, memory, self._report, so_far.add)
         finally:
             if self._cache:
                 self._cache.trim()
+        so_far.let_go()
+        self._report(Progress("Settling the clocks"))
+        self._analyse(Corpus(settled(indexed, self.options, self._catalog), self._catalog))
+        so_far.finish(self.corpus)
+
+    def _partial_reading(self, corpus: Corpus, extent: Extent, report: Reporter) -> "Investigation":
+        reading = copy.copy(self)
+        # Its merged order must not take the place of the whole bundle's in the cache.
+        reading.extent, reading._report, reading._cache = extent, report, None
+        reading._analyse(corpus)
+        return reading
+
+    def _analyse(self, corpus: Corpus) -> None:
+        self.corpus = corpus
         selection = self.options.selection
         window = (
             InTime(selection.since, selection.until).bounds(self.corpus) if selection.since or selection.until else None
@@ -187,7 +229,7 @@ class Investigation:
 
     @property
     def notebook(self) -> Notebook:
-        self._notebook = self._notebook or Notebook(self.corpus, self._notes, self._positions)
+        self._notebook = self._notebook or Notebook(self.corpus, self._notes, self._positions, bool(self.extent))
         return self._notebook
 
     def info(self, report: Reporter = quietly) -> list[FileInfo]:
@@ -304,6 +346,8 @@ class Investigation:
         """Raises TracelensError."""
         from tracelens.report import writing
 
+        if self.extent:
+            raise TracelensError("A report needs the complete reading.")
         text = writing.report_text(self, timeline_view, path, redact)
         report(Progress("Writing"))
         writing.save(self, path, text)

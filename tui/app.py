@@ -2,10 +2,8 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Mapping
 from contextlib import suppress
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 from textual import events
@@ -13,16 +11,15 @@ from textual.app import App
 from textual.driver import Driver
 
 from tracelens.errors import TracelensError
-from tracelens.progress import Progress, Reporter
 from tracelens.tui.background import CancelledError
 from tracelens.tui.base_screen import BaseScreen
 from tracelens.tui.keys import Keymap, declared_in, key, name_of
 from tracelens.tui.loading_screen import LoadingScreen
+from tracelens.tui.opening import OpenBundle, Opening, Reading
 from tracelens.tui.palette_screen import PaletteScreen
 
 # All that reads logs is imported after the first screen is up.
 if TYPE_CHECKING:
-    from tracelens.investigation import Investigation
     from tracelens.tui.timeline.screen import TimelineScreen
     from tracelens.views.names import Config
 
@@ -42,7 +39,7 @@ class TracelensApp(App[TracelensError]):
     def __init__(
         self,
         name: str,
-        open_bundle: Callable[[Reporter], "Investigation"],
+        open_bundle: OpenBundle,
         config: "Config | None" = None,
         driver: type[Driver] | None = None,
     ) -> None:
@@ -53,8 +50,8 @@ class TracelensApp(App[TracelensError]):
             self.key_choices = _keymap(config.keys if config else {})
         except TracelensError as error:
             raise TracelensError(f"{config and config.path}: {error}") from error
-        self._open_bundle = open_bundle
-        self._loading = LoadingScreen(name)
+        self._opening = Opening(open_bundle, lambda: self.is_running, lambda new: self.call_later(self._show, new))
+        self._loading = LoadingScreen(name, lambda: self._opening.progress)
         self._timeline: TimelineScreen | None = None
         self._typed_ahead: deque[_Input] = deque()
 
@@ -63,29 +60,21 @@ class TracelensApp(App[TracelensError]):
         self._loading.call_after_refresh(self.run_worker, self._load, thread=True)
 
     def _load(self) -> None:
-        def report(progress: Progress) -> None:
-            if not self.is_running:
-                raise CancelledError
-            self._loading.progress = progress
-
         try:
-            import_module("tracelens.investigation")
-            # Reading leaves the interpreter idle, which is the time to import the screens.
-            with ThreadPoolExecutor(1) as importer:
-                screens = importer.submit(import_module, "tracelens.tui.timeline.screen")
-                investigation = self._open_bundle(report)
-            timeline_view, position = investigation.timeline_view(), investigation.notebook.last_position()
-            job = investigation.options.selection.job
-            opened = investigation, timeline_view, position, investigation.jobs_with_id(job, report) if job else []
-            self.call_later(lambda: self._show(screens.result().TimelineScreen(*opened)))
+            self._opening.run()
         except TracelensError as error:
             self.call_later(self.exit, error)
         except CancelledError:
             return
 
-    def _show(self, timeline: "TimelineScreen") -> None:
-        self._timeline = timeline
-        self._leave_loading()
+    def _show(self, reading: Reading) -> None:
+        from tracelens.tui.timeline.screen import TimelineScreen
+
+        if self._timeline and self._loading not in self.screen_stack:
+            self._timeline.offer(reading)
+        else:
+            self._timeline = TimelineScreen(reading, lambda: self._opening.progress)
+            self._leave_loading()
 
     def _leave_loading(self) -> None:
         """Not from under the help, for which the next keys are meant."""
@@ -104,7 +93,7 @@ class TracelensApp(App[TracelensError]):
         """Each key waits for what the one before it started, which may be another screen."""
         while self._typed_ahead:
             await self._hand_over(self._typed_ahead[0])
-            while isinstance(self.screen, BaseScreen) and self.screen.background.is_awaited:
+            while isinstance(self.screen, BaseScreen) and self.screen.background.awaited:
                 await asyncio.sleep(_POLL_SECONDS)
             self._typed_ahead.popleft()
 

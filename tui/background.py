@@ -79,8 +79,9 @@ class Background:
         return name in self._current
 
     @property
-    def is_awaited(self) -> bool:
-        return bool(self._current.keys() - self._quiet)
+    def awaited(self) -> set[str]:
+        """The names of the work that the user is waiting for."""
+        return self._current.keys() - self._quiet
 
     def cancel(self, *names: str) -> None:
         for name in names:
@@ -89,7 +90,7 @@ class Background:
 
     def interrupt(self) -> bool:
         """Stops what the user is waiting for. Returns whether there was any."""
-        names = self._current.keys() - self._quiet
+        names = self.awaited
         self.cancel(*names)
         return bool(names)
 

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import ClassVar
 
 from rich.text import Text
@@ -34,7 +35,7 @@ class BaseScreen(Screen[None]):
         self.pane: Scroller | None = None  # the one that the movement keys go to
         self.parts: list[object] = []  # further owners of keys
         self.previous_key: str | None = None  # its id
-        self.is_performing = False  # a key is at work, and the screen is drawn after it
+        self.will_redraw = False  # when the step that is under way ends
         self.background = Background(self, self._show_progress, self.say)
         self._message: Text | None = None
         self._progress: Progress | None = None
@@ -95,14 +96,20 @@ class BaseScreen(Screen[None]):
             self.redraw()
 
     def perform(self, owner: object, binding: Binding) -> None:
-        self.is_performing = True
+        with self.drawing_once():
+            try:
+                getattr(owner, binding.method)(*binding.arguments)
+            except TracelensError as error:
+                self.say(str(error))
+            self.previous_key = binding.id
+
+    @contextmanager
+    def drawing_once(self) -> Iterator[None]:
+        self.will_redraw = True
         try:
-            getattr(owner, binding.method)(*binding.arguments)
-        except TracelensError as error:
-            self.say(str(error))
+            yield
         finally:
-            self.is_performing = False
-        self.previous_key = binding.id
+            self.will_redraw = False
         self.redraw()
 
     def ask(self, prompt: Prompt) -> None:

@@ -11,7 +11,7 @@ from tracelens.tui.keys import key
 from tracelens.tui.lines import CursorList, Lines
 from tracelens.tui.list_screen import Layout, ListScreen
 from tracelens.views import finding_rows
-from tracelens.views.names import Confidence, Finding, Row, finding_lines
+from tracelens.views.names import Confidence, Finding, Row
 
 _LABEL_WIDTH = 11
 
@@ -20,10 +20,16 @@ class FindingsScreen(ListScreen[Finding]):
     FIRST_HINTS = ("to-evidence", "finding-list", "narrow-table", "sort", "recent-findings")
     LAYOUT = Layout(gives_way=("BLAME", "N", "HOST", "TIME"), shrinks="HOST", alarm="KIND", room_for_last=24)
 
-    def __init__(self, findings: Sequence[Finding], current: int, go_to: Callable[[Finding, Row], None]) -> None:
+    def __init__(
+        self,
+        findings: Sequence[Finding],
+        current: int,
+        go_to: Callable[[Finding, Row], None],
+        are_provisional: bool = False,
+    ) -> None:
         super().__init__(finding_rows.finding_table(findings))
         self._findings, self._go_to, self._period = findings, go_to, ""
-        self._list.cursor = current
+        self._list.cursor, self._are_provisional = current, are_provisional
         self.parts = [Copying(self, self._text_to_copy)]
         self._explanation = CursorList(0, self._draw_part, name="explanation")
         if len(findings) == 1:
@@ -31,7 +37,8 @@ class FindingsScreen(ListScreen[Finding]):
         self._shown: Finding | None = None
 
     def title_text(self) -> str:
-        return f"[{self._period}] " * bool(self._period) + finding_rows.finding_totals(self.table.listed)
+        modes = filter(None, ["provisional" if self._are_provisional else "", self._period])
+        return "".join(f"[{mode}] " for mode in modes) + finding_rows.finding_totals(self.table.listed)
 
     def is_in_trouble(self, item: Finding) -> bool:
         return item.confidence is not Confidence.POSSIBLE
@@ -88,7 +95,7 @@ class FindingsScreen(ListScreen[Finding]):
         if self._shown is None:
             return None
         if whole:
-            return "\n".join(finding_lines(self._shown))
+            return finding_rows.finding_text(self._shown, self._are_provisional)
         _, paragraphs = self._part(self._explanation.cursor if self._explanation.has_keys else 0)
         return "\n".join(text.plain for text in paragraphs)
 

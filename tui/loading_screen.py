@@ -1,5 +1,7 @@
 """Shown while the bundle is read on other threads."""
 
+from collections.abc import Callable
+
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.events import Key
@@ -14,10 +16,9 @@ _BAR_WIDTH = 40
 
 
 class LoadingScreen(BaseScreen):
-    def __init__(self, bundle: str) -> None:
+    def __init__(self, bundle: str, progress: Callable[[], Progress]) -> None:
         super().__init__()
-        self._bundle = bundle
-        self.progress = Progress("Starting")
+        self._bundle, self._opening_progress = bundle, progress
 
     def compose_body(self) -> ComposeResult:
         yield Lines(self._draw, name="loading")
@@ -27,7 +28,7 @@ class LoadingScreen(BaseScreen):
         self.set_interval(0.1, self.redraw)
 
     def _draw(self, _width: int, _height: int) -> list[Text]:
-        progress = self.progress
+        progress = self._opening_progress()
         lines = [styles.literal(self._bundle, styles.TITLE), Text(), styles.literal(f"{progress.stage}…")]
         if progress.total:
             filled = _BAR_WIDTH * progress.done // progress.total

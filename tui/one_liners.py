@@ -54,6 +54,13 @@ def headline(finding: Finding | None, outside: int = 0, checked: str = "") -> Te
     return Text.assemble((f"{finding.kind.upper()}{doubt}  ", ALARM), literal(finding.title, TITLE))
 
 
+def provisional_headline(finding: Finding | None) -> Text:
+    """For a partial reading, which can vouch for nothing."""
+    if finding is None:
+        return Text("Still reading. Findings will appear here as they come.", DIM)
+    return Text.assemble(("provisional: ", NOTICE), headline(finding))
+
+
 def consequence(finding: Finding) -> Text:
     """Whose it is to mend, and what it led to."""
     text = Text(finding.whose or "whose it is to mend is unknown", NOTICE if finding.whose else DIM)

@@ -125,6 +125,8 @@ class StackScreen(BaseScreen):
         which = f"  stack {self._place_in_list + 1} of {len(self._stacks)}" if len(self._stacks) > 1 else ""
         title = styles.spread(styles.literal(self._stack.description, styles.TITLE), Text(which), width)
         finding = self._investigation.finding_of(self._stack)
+        if self._investigation.extent:
+            return [title, one_liners.provisional_headline(finding) if finding else Text("Still reading.", styles.DIM)]
         return [title, one_liners.headline(finding) if finding else Text("No finding quotes this stack.", styles.DIM)]
 
     def _draw_other_views(self, width: int, _height: int) -> list[Text]:

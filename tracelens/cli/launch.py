@@ -20,7 +20,7 @@ from tracelens.progress import Reporter
 from tracelens.sources.tools import stop_tools
 
 if TYPE_CHECKING:
-    from tracelens.investigation import Investigation
+    from tracelens.investigation import Investigation, Watcher
 
 _CLEAN_UP_SECONDS = 0.3
 
@@ -48,12 +48,12 @@ def _end_at_once(status: int) -> NoReturn:
     os._exit(status)
 
 
-def _open(paths: Sequence[Path], options: Options, report: Reporter) -> "Investigation":
+def _open(paths: Sequence[Path], options: Options, report: Reporter, watch: "Watcher") -> "Investigation":
     from tracelens.cli.opening import open_investigation
 
     # Modules never die, and one look through their objects for dead ones takes 30 ms.
     gc.freeze()
-    return open_investigation(paths, options, report)
+    return open_investigation(paths, options, report, watch)
 
 
 def run_tui(paths: Sequence[Path], options: Options, mouse: bool) -> int:

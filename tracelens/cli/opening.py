@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from tracelens.investigation import Investigation
+from tracelens.investigation import Investigation, Watcher
 from tracelens.options import Options
 from tracelens.progress import Reporter
 
@@ -20,12 +20,14 @@ def _is_input_waiting() -> bool:
     return False
 
 
-def open_investigation(paths: Sequence[Path], options: Options, report: Reporter) -> Investigation:
+def open_investigation(
+    paths: Sequence[Path], options: Options, report: Reporter, watch: Watcher | None = None
+) -> Investigation:
     if paths:
-        return Investigation(paths, options, report)
+        return Investigation(paths, options, report, watch=watch)
     from tracelens.collection.local import find_local_logs  # most runs name a bundle
 
     logs = find_local_logs(options, report)
     if not options.selection.job and _is_input_waiting():
         logs.warnings.insert(0, "these are this machine's logs; to read standard input, give - as the BUNDLE")
-    return Investigation((), options, report, logs)
+    return Investigation((), options, report, logs, watch)

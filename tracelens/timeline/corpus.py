@@ -2,7 +2,7 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
 
@@ -26,26 +26,15 @@ from tracelens.timeline.merge import fixed_offset, instants
 from tracelens.timeline.settling import Settling
 
 _BATCH_BYTES = 8 << 20
+_BATCH_FILES = 2000
 
 
 class Corpus:
     """Every stream of a bundle."""
 
-    def __init__(
-        self,
-        files: Sequence[BundleFile],
-        options: Options,
-        catalog: Catalog,
-        memory: StreamMemory | None,
-        report: Reporter,
-    ) -> None:
-        self.catalog = catalog
-        given_zones = GivenZones(options.zones)
-        indexed = _load(files, options, catalog, memory, report)
-        report(Progress("Settling the clocks"))
-        settling = Settling(indexed, catalog)
-        del indexed  # or the written times of all streams would stay alive beside the dated ones
-        self.files = settling.settled_files(options.year, given_zones)
+    def __init__(self, files: list[LoadedFile], catalog: Catalog) -> None:
+        """Their clocks are settled."""
+        self.files, self.catalog = files, catalog
         self.streams = [stream for loaded in self.files for stream in loaded.streams]
         self.axis = axis_zone(self.streams)
         self.ids = RowIds([stream for loaded in _oldest_first(self.files) for stream in loaded.streams])
@@ -119,9 +108,23 @@ def _platform_in(stream: Stream) -> Platform | None:
     return platform_of(decode(head), has_prose=is_document)
 
 
-def _load(
-    files: Sequence[BundleFile], options: Options, catalog: Catalog, memory: StreamMemory | None, report: Reporter
+def settled(indexed: list[LoadedFile], options: Options, catalog: Catalog) -> list[LoadedFile]:
+    """Empties `indexed`, or the written times of all streams would stay alive beside the dated ones."""
+    settling = Settling(indexed, catalog)
+    indexed.clear()
+    return settling.settled_files(options.year, GivenZones(options.zones))
+
+
+def indexed_files(
+    files: Sequence[BundleFile],
+    options: Options,
+    catalog: Catalog,
+    memory: StreamMemory | None,
+    report: Reporter,
+    on_indexed: Callable[[Sequence[LoadedFile]], None],
 ) -> list[LoadedFile]:
+    """`on_indexed` is told of each file as soon as it is done, on any thread."""
+    GivenZones(options.zones)  # so that a wrong zone is told before the long work
     done, total = 0, sum(file.content.size for file in files if file.content)
     lock = threading.Lock()
 
@@ -142,7 +145,11 @@ def _load(
     ]
 
     def load(batches: list[list[BundleFile]]) -> list[tuple[BundleFile, LoadedFile]]:
-        return [pair for batch in batches for pair in zip(batch, loader.load(batch), strict=True)]
+        pairs: list[tuple[BundleFile, LoadedFile]] = []
+        for batch in batches:
+            on_indexed(indexed := loader.load(batch))
+            pairs += zip(batch, indexed, strict=True)
+        return pairs
 
     loaded = dict(chain.from_iterable(in_parallel(load, tasks)))
     return [loaded[file] for file in files]
@@ -153,7 +160,7 @@ def _batches(files: Sequence[BundleFile], sizes: Mapping[BundleFile, int]) -> It
     for file in files:
         batch.append(file)
         room -= sizes[file]
-        if room <= 0:
+        if room <= 0 or len(batch) == _BATCH_FILES:
             yield batch
             batch, room = [], _BATCH_BYTES
     yield batch

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from tracelens.diagnosis.finding import Finding
+from tracelens.diagnosis.finding import Finding, finding_lines
 from tracelens.hostlists import fold_hosts, short_host
 from tracelens.parsers.failures.vocabulary import Confidence
 from tracelens.parsers.stamps import DAY
@@ -44,6 +44,12 @@ def within(findings: Sequence[Finding], period: str) -> Sequence[Finding]:
     """One with no time is in no period."""
     reach, end = PERIODS[period], max(filter(None, map(_latest, findings)), default=0)
     return findings if reach is None else [each for each in findings if (_latest(each) or -reach - 1) >= end - reach]
+
+
+def finding_text(finding: Finding, is_provisional: bool) -> str:
+    """To be copied, and so read away from the screen that marks it."""
+    caveat = ["Provisional: the logs had been read only in part."] if is_provisional else []
+    return "\n".join([*caveat, *finding_lines(finding)])
 
 
 def finding_totals(findings: Sequence[Finding]) -> str:

@@ -4,7 +4,7 @@ This loads NumPy. The screens that are up before the bundle is open import it on
 """
 
 from tracelens.bundle.files import BundleFile
-from tracelens.diagnosis.finding import Evidence, Finding, finding_lines
+from tracelens.diagnosis.finding import Evidence, Finding
 from tracelens.diagnosis.history.job import Job
 from tracelens.diagnosis.history.node_table import Node
 from tracelens.diagnosis.stacks import Stack
@@ -37,5 +37,4 @@ __all__ = [
     "Search",
     "Stack",
     "Zone",
-    "finding_lines",
 ]

@@ -91,6 +91,16 @@ def _find_row(loaded: LoadedFile, stored: StoredNote) -> Row | None:
     return None
 
 
+def _exact_place(files: list[LoadedFile], stored: StoredNote) -> tuple[LoadedFile, Row] | None:
+    """A note's own file or line may be yet to come. Shown on a likeness of it, the note could be written over."""
+    for loaded in files:
+        if (loaded.file.name, loaded.file.location) == (stored.file, stored.location):
+            rows = [row for row in loaded.rows_on_line(stored.line) if _quote(row) == stored.quote]
+            if 0 <= stored.nth < len(rows):
+                return loaded, rows[stored.nth]
+    return None
+
+
 def _place_in_export(files: list[LoadedFile], stored: StoredNote) -> tuple[LoadedFile, Row | None]:
     """For a note on the export's own text: that of an earlier release, or one made under --format."""
     for loaded in files:
@@ -102,7 +112,9 @@ def _place_in_export(files: list[LoadedFile], stored: StoredNote) -> tuple[Loade
 
 
 class Notebook:
-    def __init__(self, corpus: Corpus, notes: NoteStore, positions: NoteStore) -> None:
+    def __init__(self, corpus: Corpus, notes: NoteStore, positions: NoteStore, is_partial: bool = False) -> None:
+        """A partial one has only the notes that are exactly where they were written, and keeps no position."""
+        self._is_partial = is_partial
         self._corpus, self._notes, self._positions = corpus, notes, positions
         self._found: dict[StoredNote, tuple[LoadedFile, Row | None] | None] = {}
         self.reload()
@@ -123,6 +135,8 @@ class Notebook:
         with suppress(OSError):
             known = self._files.get(stored.first_line_hash, ())
             alike = [each for each in known if _starts_as(each.file.content, stored) and not _is_a_twin(each, stored)]
+            if self._is_partial:
+                return _exact_place(alike, stored)
             if alike:
                 best = max(alike, key=lambda each: shared_suffix(Path(each.file.name).parts, Path(stored.file).parts))
                 return best, _find_row(best, stored)
@@ -207,6 +221,8 @@ class Notebook:
 
     def remember_position(self, row: Row) -> None:
         """A position is not worth an error message."""
+        if self._is_partial:
+            return
         with suppress(TracelensError):
             older = [path for note in self._read(self._positions) for path in note.paths]
             self._positions.replace(older, self._stored(row, None, ""))

@@ -52,5 +52,7 @@ class Arranging:
     def align(self) -> None:
         screen = self._screen
         if not screen.investigation.has_skew:
-            raise TracelensError("Nothing to align: no pair of records shows a skew between two clocks.")
+            raise TracelensError(
+                f"Nothing to align: no pair of records shows a skew between two clocks{screen.so_far}."
+            )
         screen.change_settings(replace(screen.settings, align=not screen.settings.align))

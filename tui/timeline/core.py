@@ -1,5 +1,6 @@
 """The state of the main screen, which its parts share: the settings, the finding, the cursor and its history."""
 
+import threading
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -7,6 +8,7 @@ from functools import partial
 from tracelens.errors import TracelensError
 from tracelens.investigation import Investigation
 from tracelens.options import Selection
+from tracelens.progress import Progress, Reporter
 from tracelens.tui.base_screen import BaseScreen
 from tracelens.tui.timeline.lanes import LanesView
 from tracelens.tui.timeline.strip import ActivityStrip
@@ -17,6 +19,8 @@ from tracelens.views.rows import RowView
 from tracelens.views.story import Story
 from tracelens.views.timeline_view import TimelineView, ViewSettings
 
+WAITING = "waiting"  # the name of the work that waits for the complete reading
+_WAIT_SECONDS = 0.05
 _MOST_JUMPS = 100
 
 
@@ -35,6 +39,28 @@ class TimelineCore(BaseScreen):
         self.on_new_timeline: list[Callable[[], None]] = []
         self._strip: ActivityStrip | None = None
         self._last_row: Row | None = None  # where the cursor returns to after a filter that left no rows
+        self.is_complete = threading.Event()  # the complete reading has reached the screen
+
+    @property
+    def is_partial(self) -> bool:
+        return self.investigation.extent is not None
+
+    @property
+    def so_far(self) -> str:
+        """Ends any sentence that says that something is not there."""
+        return " in what has been read so far" if self.is_partial else ""
+
+    def when_complete(self, action: Callable[[], None]) -> None:
+        """For what would mislead if it were made from a part of the bundle."""
+
+        def wait(report: Reporter) -> None:
+            while not self.is_complete.wait(_WAIT_SECONDS):
+                report(Progress("Waiting for the complete reading"))
+
+        if self.is_partial:
+            self.background.start(WAITING, wait, lambda _: action())
+        else:
+            action()
 
     def here(self) -> RowView:
         """Raises TracelensError, for the keys that need a row."""
@@ -53,7 +79,7 @@ class TimelineCore(BaseScreen):
         if position != self.lanes.cursor:
             self.behind, self.ahead = [*self.behind, self.here().row][-_MOST_JUMPS:], []
         self.lanes.jump(position, unfold=unfold)
-        if not self.is_performing:
+        if not self.will_redraw:
             self.redraw()
 
     def go_to(self, row: Row) -> None:
@@ -141,7 +167,38 @@ class TimelineCore(BaseScreen):
         self.look_for_errors()
         for listener in self.on_new_timeline:
             listener()
-        self.redraw()
+        if not self.will_redraw:
+            self.redraw()
+
+    def show_fuller_reading(self, investigation: Investigation, timeline_view: TimelineView) -> None:
+        """The cursor keeps its row and its line on the screen, and the lanes their order."""
+        lanes, was_story, finding = self.lanes, self.lanes.story is not None, self.finding
+        old, line, order = lanes.current, lanes.lines_above_cursor, lanes.order.lanes
+        instant = self.timeline_view.timeline.instant(lanes.cursor) if old else None
+        was_looked_at = old is not None and (was_story or old.row in lanes.evidence)
+        lanes.leave_story()
+        self.show_timeline_view(investigation, timeline_view)
+        timeline = timeline_view.timeline
+        if old is None or not len(timeline):
+            return
+        own = investigation.own_row(old.row)
+        cursor = timeline_view.position_near(own) if own else min(timeline.position_at(instant), len(timeline) - 1)
+        lanes.show(timeline_view, cursor or 0, None)
+        # Else the headline is for the most serious finding, which may be a new one.
+        same = self._same_finding(finding, timeline[lanes.cursor]) if finding and was_looked_at else None
+        self.set_finding(same or next(iter(timeline_view.findings), None))
+        ranks = {lane: rank for rank, lane in enumerate(order)}
+        lanes.order.suggest(sorted(lanes.order.lanes, key=lambda lane: ranks.get(lane, len(ranks))))
+        if same and was_story and lanes.cursor in (story := Story(timeline_view, same)).steps:
+            lanes.tell(story, lanes.cursor)
+        else:
+            lanes.keep_cursor_below(line)
+
+    def _same_finding(self, earlier: Finding, here: Row) -> Finding | None:
+        place, view = self.investigation.own_row(earlier.place.row), self.timeline_view
+        in_place = (each for each in view.findings if each.place.row == place)
+        with_row = (each for each in view.findings if any(view.shown_for(piece.row) == here for piece in each.evidence))
+        return next(in_place, None) or next(with_row, None)
 
     def look_for_errors(self) -> None:
         def show(errors: Integers) -> None:
@@ -151,4 +208,6 @@ class TimelineCore(BaseScreen):
             self.redraw()
 
         self.errors = None
-        self.background.start("errors", self.jump_targets.prepare, show, quiet=True)
+        # That pass would take its time from the complete reading.
+        if not self.is_partial:
+            self.background.start("errors", self.jump_targets.prepare, show, quiet=True)

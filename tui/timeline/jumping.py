@@ -28,7 +28,7 @@ class Jumping:
     def to_finding(self, step: int) -> None:
         screen, findings = self._screen, self._screen.timeline_view.findings
         if screen.finding is None:
-            raise TracelensError("There is no finding to go to.")
+            raise TracelensError(f"There is no finding to go to{screen.so_far}.")
         screen.show_finding(findings[(findings.index(screen.finding) + step) % len(findings)])
 
     @key("time", "t", "go to a time in this lane: 10:15, a date and time, +5m or -2h", hint="time")
@@ -65,7 +65,7 @@ class Jumping:
 
         def go(position: int | None) -> None:
             if position is None:
-                screen.say(f"No {noun} {'below' if step > 0 else 'above'} this row.")
+                screen.say(f"No {noun} {'below' if step > 0 else 'above'} this row{screen.so_far}.")
             else:
                 screen.jump(position, unfold=False)
 
@@ -91,7 +91,8 @@ class Jumping:
         def follow(chain: list[Evidence]) -> None:
             self._chain = chain
             if len(chain) < 2:
-                screen.say("No other record is linked to this signal." if chain else "This row is about no signal.")
+                unlinked = f"No other record is linked to this signal{screen.so_far}."
+                screen.say(unlinked if chain else "This row is about no signal.")
                 return
             at = max(min([link.row for link in chain].index(row) + step, len(chain) - 1), 0)
             screen.say(f"link {at + 1} of {len(chain)}: {chain[at].why}", "")

@@ -42,6 +42,7 @@ class LanesView(Scroller):
         self._wants_reason = False
         self.cursor = self.top = 0
         self._wants_centre = True
+        self._wants_above: int | None = None  # lines above the cursor, for the next layout
         self._columns = Columns((), 0)
         self._folded_for: object = None
         self._entries_for: object = None
@@ -139,6 +140,15 @@ class LanesView(Scroller):
         self.timeline_view, self.cursor, self.top, self._wants_centre = timeline_view, cursor, top or 0, top is None
         self._on_screen, self.story, self.unfolded = [], None, frozenset()
 
+    @property
+    def lines_above_cursor(self) -> int:
+        """On the screen, below the heading."""
+        above = [entry for entry in self._on_screen if entry.first <= self.cursor]
+        return sum(len(entry.drawn) for entry in above[:-1]) + above[-1].has_line_above if above else 0
+
+    def keep_cursor_below(self, lines: int) -> None:
+        self._wants_above, self._wants_centre = lines, False
+
     def tell(self, story: Story, cursor: int) -> None:
         """The cursor goes to the nearest of its steps."""
         self.story, self.unfolded, self._on_screen = story, frozenset(), []
@@ -223,6 +233,8 @@ class LanesView(Scroller):
         if self.story and self._wants_reason:
             self._show_the_reason(self.story)
         room, here = self._room, int(self._folded_rows.entry_at(self.cursor)[0])
+        if self._wants_above is not None:
+            self.top, self._wants_above = self._fitting(here, -1, self._wants_above + 1)[-1].first, None
         entries = self._fitting(self.top, 1, room)
         if self._wants_centre or all(entry.first != here for entry in entries):
             # Scrolling repaints every line, so it goes half a screen at a time.

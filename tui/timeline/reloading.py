@@ -40,7 +40,9 @@ class Reloading:
                 screen.show_finding(screen.finding)
             screen.say("The files were read again.", "")
 
-        if investigation.options.follow:
+        if screen.is_partial:
+            screen.say("The files are still being read.", "")
+        elif investigation.options.follow:
             screen.say("The files are being followed, so they are read again whenever they change.", "")
         else:
             screen.background.start("view", read, show)

@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from tracelens.errors import TracelensError
-from tracelens.progress import Reporter
 from tracelens.tui.copying import after_asking_to_overwrite
 from tracelens.tui.keys import key
 from tracelens.tui.marks_screen import MarksScreen
@@ -29,6 +29,8 @@ class Reporting:
     def list_marks(self) -> None:
         screen, notebook = self._screen, self._screen.investigation.notebook
         notebook.reload()
+        if not notebook.notes and screen.is_partial:
+            raise TracelensError(f"No marks{screen.so_far}.")
         if not notebook.notes:
             raise TracelensError(
                 f"No marks yet: {screen.key_name('mark')} marks a row, and {screen.key_name('note')} adds a note."
@@ -43,16 +45,17 @@ class Reporting:
         self._screen.ask(Prompt("write report: ", self._write, self._answer, crib, is_suggestion=True))
 
     def _write(self, answer: str) -> None:
-        screen, investigation, timeline_view = self._screen, self._screen.investigation, self._screen.timeline_view
+        screen = self._screen
         path, redact = Path(os.path.expanduser(answer.replace(_REDACT, "").strip())), _REDACT in answer
-        investigation.check_report_name(path)
+        screen.investigation.check_report_name(path)
         self._answer = answer
 
-        def work(report: Reporter) -> None:
-            investigation.write_report(timeline_view, path, redact, report)
+        def start() -> None:
+            work = partial(screen.investigation.write_report, screen.timeline_view, path, redact)
+            screen.background.start("report", work, done)
 
         def done(_: None) -> None:
             state = "redacted: read it before you send it" if redact else "not redacted"
             screen.say(f"Wrote {path.absolute()}, {state}.", "")
 
-        after_asking_to_overwrite(screen, path, lambda: screen.background.start("report", work, done))
+        after_asking_to_overwrite(screen, path, lambda: screen.when_complete(start))

@@ -7,22 +7,25 @@ from textual.app import ComposeResult
 from textual.events import Key
 
 from tracelens.errors import TracelensError
-from tracelens.investigation import Investigation
+from tracelens.progress import Progress
 from tracelens.tui import one_liners, styles
 from tracelens.tui.copying import Copying
 from tracelens.tui.files_screen import FilesScreen
 from tracelens.tui.findings_screen import FindingsScreen
-from tracelens.tui.keys import key
-from tracelens.tui.lines import Lines
+from tracelens.tui.keys import Binding, key
+from tracelens.tui.lines import Lines, Scroller
 from tracelens.tui.noting import Noting
+from tracelens.tui.opening import Reading
 from tracelens.tui.original_screen import OriginalScreen
 from tracelens.tui.stack_screen import StackScreen
 from tracelens.tui.text_screen import TextScreen
 from tracelens.tui.timeline.arranging import Arranging
+from tracelens.tui.timeline.completing import Completing
 from tracelens.tui.timeline.core import TimelineCore
 from tracelens.tui.timeline.filtering import Filtering
 from tracelens.tui.timeline.following import follow
 from tracelens.tui.timeline.jumping import Jumping
+from tracelens.tui.timeline.lane_order import LaneOrder
 from tracelens.tui.timeline.listing import Listing
 from tracelens.tui.timeline.reloading import Reloading
 from tracelens.tui.timeline.reporting import Reporting
@@ -31,12 +34,14 @@ from tracelens.tui.timeline.searching import Searching
 from tracelens.views.clock_faces import TimeMode
 from tracelens.views.files import FileInfo
 from tracelens.views.filters import selection_text
-from tracelens.views.names import Finding, Job, Row, finding_lines
+from tracelens.views.finding_rows import finding_text
+from tracelens.views.names import Finding, Row
 from tracelens.views.notebook import Note
 from tracelens.views.text import counted
 from tracelens.views.timeline_view import TimelineView
 
 _SAVE_SECONDS = 1.0
+_NO_LOOKING_AROUND = ("help", "palette", "repaint", "suspend", "cancel")
 _TIME_MODES = {TimeMode.WRITTEN: "as written", TimeMode.UTC: "UTC", TimeMode.RELATIVE: "relative"}
 
 
@@ -56,13 +61,13 @@ class TimelineScreen(TimelineCore):
         "nodes",
     )
 
-    def __init__(
-        self, investigation: Investigation, timeline_view: TimelineView, position: Row | None, asked_for: list[Job]
-    ) -> None:
-        """`asked_for` has the jobs that --job names."""
-        super().__init__(investigation, timeline_view)
+    def __init__(self, reading: Reading, progress: Callable[[], Progress]) -> None:
+        """`progress` is that of the opening, for as long as the reading is partial."""
+        super().__init__(reading.investigation, reading.timeline_view)
+        self._completing = Completing(self, progress, self._take)
+        self.offer = self._completing.offer
         self._searching, self._filtering = Searching(self), Filtering(self)
-        self._listing, self._asked_for = Listing(self, self._filtering), asked_for
+        self._listing, self._asked_for = Listing(self, self._filtering), reading.asked_for
         self._checked = ""
         self._reloading = Reloading(self)
         self.on_new_timeline.append(self._look_at_health)
@@ -81,7 +86,8 @@ class TimelineScreen(TimelineCore):
         self._said_at: dict[str, Row] = {}  # each assumption, and the one row that it is shown under
         self._opened_on_story = False
         self._detail = Lines(self._draw_detail, name="detail")
-        self._restored, self._saved = position, position
+        self._restored = self._saved = reading.position
+        self._has_looked_around = False
         self._is_saving = False
         self._title_for: tuple[TimelineView, str, str] | None = None
 
@@ -92,6 +98,24 @@ class TimelineScreen(TimelineCore):
         yield self._detail
 
     def on_mount(self) -> None:
+        if self.is_partial:
+            self._land_on_a_part()
+            self._completing.watch()
+        else:
+            self._land()
+            self._keep_up()
+
+    def _land_on_a_part(self) -> None:
+        """On the story of the first finding, or else at the start."""
+        timeline_view = self.timeline_view
+        self.set_finding(next(iter(timeline_view.findings), None))
+        start = timeline_view.position_near(self.finding.place.row) if self.finding else 0
+        self.lanes.show(timeline_view, start or 0, None)
+        self._opened_on_story = self.tell_story()
+        if self._opened_on_story:
+            self.lanes.start_at_the_reason()
+
+    def _land(self) -> None:
         timeline_view, is_following = self.timeline_view, self.investigation.options.follow
         self.set_finding(next(iter(timeline_view.findings), None))
         job = self.settings.selection.job
@@ -113,28 +137,67 @@ class TimelineScreen(TimelineCore):
             self.app.push_screen(
                 StackScreen(self.investigation, (self.finding and self.finding.stack) or timeline_view.stacks[0])
             )
-        # HTCondor keeps logs that are nearly always empty. They are no reason to hide a story's keys.
-        warnings = self.investigation.warnings
-        if warnings := [each for each in warnings if not (self._opened_on_story and each.endswith(": it is empty"))]:
-            message = f"warning: {warnings[0]}"
-            if len(warnings) > 1:
-                message += f" (and {len(warnings) - 1} more: {self.key_name('files')} lists the files)"
-            self.say(message)
+        self._warn()
         self.call_after_refresh(self.look_for_errors)
         self._look_at_health()
         if job and not is_following:
             self._listing.show_answer(job, self._asked_for)
-        if is_following:
+
+    def _warn(self, first: str = "") -> None:
+        # HTCondor keeps logs that are nearly always empty. They are no reason to hide a story's keys.
+        warnings = self.investigation.warnings
+        if warnings := [each for each in warnings if not (self._opened_on_story and each.endswith(": it is empty"))]:
+            message = f"{first} warning: {warnings[0]}".lstrip()
+            if len(warnings) > 1:
+                message += f" (and {len(warnings) - 1} more: {self.key_name('files')} lists the files)"
+            self.say(message)
+        elif first:
+            self.say(first, "")
+
+    def _keep_up(self) -> None:
+        if self.investigation.options.follow:
             follow(self)
         else:
             self._reloading.watch()
+
+    def _take(self, reading: Reading, timeline_view: TimelineView) -> None:
+        """A later reading, in place of a partial one."""
+        reading.investigation.notebook.reload()  # notes may have been written since it was made
+        self._said_at.clear()
+        with self.drawing_once():
+            if self._has_looked_around:
+                self.show_fuller_reading(reading.investigation, timeline_view)
+                if not self.is_partial:
+                    self._stay()
+            else:
+                self.lanes.leave_story()
+                self.lanes.order, self._opened_on_story = LaneOrder(), False
+                self.show_timeline_view(reading.investigation, timeline_view)
+                self._restored, self._asked_for = reading.position, reading.asked_for
+                if self.is_partial:
+                    self._land_on_a_part()
+                else:
+                    self._land()
+        if not self.is_partial:
+            self._keep_up()
+            self.is_complete.set()
+
+    def _stay(self) -> None:
+        """The stored position is replaced only when the user moves on the complete reading."""
+        self._saved = self.lanes.current.row if self.lanes.current else None
+        count = len(self.timeline_view.findings)
+        self._warn(
+            f"All is read: {counted(count, 'finding')}; {self.key_name('findings')} tells why."
+            if count
+            else "All is read."
+        )
 
     def _look_at_health(self) -> None:
         def show(checked: str) -> None:
             self._checked = checked
             self.redraw()
 
-        if not self.timeline_view.unfiltered_finding_count:
+        if not self.is_partial and not self.timeline_view.unfiltered_finding_count:
             self.background.start("checked", self.timeline_view.what_was_checked, show, quiet=True)
 
     def on_resize(self) -> None:
@@ -149,6 +212,13 @@ class TimelineScreen(TimelineCore):
         self.is_untouched = False
         super().press(event)
 
+    def perform(self, owner: object, binding: Binding) -> None:
+        self._has_looked_around |= binding.id not in _NO_LOOKING_AROUND
+        super().perform(owner, binding)
+
+    def on_scroller_moved(self, _event: Scroller.Moved) -> None:
+        self._has_looked_around = True
+
     def redraw(self) -> None:
         self._fit_panes()
         notes = sorted(self.investigation.notebook.notes, key=lambda note: bool(note.text))
@@ -159,7 +229,7 @@ class TimelineScreen(TimelineCore):
             self.prompt.status = self._searching.status
         super().redraw()
         has_moved = not self.is_untouched and self.lanes.current and self.lanes.current.row != self._saved
-        if self.is_mounted and has_moved and not self._is_saving:
+        if self.is_mounted and has_moved and not self._is_saving and not self.is_partial:
             self._is_saving = True
             self.set_timer(_SAVE_SECONDS, self._save_soon)
 
@@ -182,6 +252,8 @@ class TimelineScreen(TimelineCore):
             if not timeline_view.event_count:
                 counts["row"] = len(timeline_view.timeline)
             facts = "".join(f" · {counted(count, noun)}" for noun, count in counts.items() if count or noun == "row")
+            if (extent := self.investigation.extent) and not extent.is_indexed:
+                facts += f" · {extent.size / 1e6:,.0f} of {extent.total_size / 1e6:,.0f} MB"
             self._title_for = timeline_view, facts, selection_text(selection)
         return self._title_for[1:]
 
@@ -190,6 +262,7 @@ class TimelineScreen(TimelineCore):
         settings = timeline_view.settings
         facts, selected = self._facts()
         modes = (
+            self.is_partial and self._completing.status,
             selected and styles.fitted(styles.literal(selected), min(len(selected), width // 3)).plain,
             selected and settings.selection.context and f"context {settings.selection.context}",
             settings.hidden and f"{len(settings.hidden):,} hidden",
@@ -207,8 +280,13 @@ class TimelineScreen(TimelineCore):
         name = styles.literal(styles.tail(self.investigation.name, room - len(facts)), styles.TITLE)
         return [styles.spread(Text.assemble(name, facts), right, width), *self._verdict_lines(width)]
 
+    def _verdict(self) -> Text:
+        if self.is_partial:
+            return one_liners.provisional_headline(self.finding)
+        return one_liners.headline(self.finding, self.timeline_view.unfiltered_finding_count, self._checked)
+
     def _verdict_lines(self, width: int) -> list[Text]:
-        headline = one_liners.headline(self.finding, self.timeline_view.unfiltered_finding_count, self._checked)
+        headline = self._verdict()
         if self.finding is None or self.lanes.story is None:
             return [headline]
         most, console = max(self.app.size.height // 8, 1), self.app.console
@@ -240,6 +318,8 @@ class TimelineScreen(TimelineCore):
         if self.timeline_view.why_empty is None:
             return self._row_detail().pane(self.key_name("open"), self.app.console, width, height)
         reason = self.timeline_view.why_empty
+        if self.is_partial:
+            reason = f"So far: {reason}"
         if self.timeline_view.lane_sizes:
             reason += f" {self.key_name('lanes')} opens the lane picker."
         why = styles.paragraph(reason).wrap(self.app.console, width)
@@ -247,7 +327,7 @@ class TimelineScreen(TimelineCore):
 
     def _text_to_copy(self, whole: bool) -> str | None:
         if whole:
-            return "\n".join(finding_lines(self.finding)) if self.finding else None
+            return finding_text(self.finding, self.is_partial) if self.finding else None
         rows = self.lanes.current_rows
         rows = [each for stack in self.here().stacks for each in stack.rows] or rows
         return "\n".join(stream.text(number) for stream, number in dict.fromkeys(rows))
@@ -280,7 +360,7 @@ class TimelineScreen(TimelineCore):
             self.lanes.leave_story()
         elif not self.tell_story():
             raise TracelensError(
-                "The filter leaves no row of this finding." if self.finding else "There is no finding."
+                "The filter leaves no row of this finding." if self.finding else f"There is no finding{self.so_far}."
             )
 
     @key("findings", "F", "list the findings, with their evidence and next steps", hint=lambda s: s.finding and "why")
@@ -293,11 +373,9 @@ class TimelineScreen(TimelineCore):
 
         findings = self.timeline_view.findings
         if self.finding is None:
-            outside = self.timeline_view.unfiltered_finding_count
-            words = styles.paragraph(one_liners.headline(None, outside, self._checked).plain)
-            self.app.push_screen(TextScreen("findings", [words]))
+            self.app.push_screen(TextScreen("findings", [styles.paragraph(self._verdict().plain)]))
         else:
-            self.app.push_screen(FindingsScreen(findings, findings.index(self.finding), go))
+            self.app.push_screen(FindingsScreen(findings, findings.index(self.finding), go, self.is_partial))
 
     @key("original", "o", "open the file as it was given, at this row", hint="original")
     def open_original(self) -> None:
@@ -306,6 +384,9 @@ class TimelineScreen(TimelineCore):
 
     @key("files", "I", "list the files, with what was assumed about each", hint="files")
     def open_files(self) -> None:
+        self.when_complete(self._list_files)
+
+    def _list_files(self) -> None:
         investigation, row = self.investigation, self.lanes.current.row if self.lanes.current else None
 
         def show(infos: list[FileInfo]) -> None:

@@ -90,7 +90,7 @@ class Searching:
                 within = ""
                 if screen.timeline_view.settings != ViewSettings():
                     within = " that the filter and the lanes leave"
-                screen.say(f"Nothing matches /{search and search.pattern}/ in the rows{within}.")
+                screen.say(f"Nothing matches /{search and search.pattern}/ in the rows{within}{screen.so_far}.")
                 return
             position, went_round = self._matches.next_from(start, step)
             go(position)
