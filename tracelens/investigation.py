@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 
@@ -35,11 +36,13 @@ from tracelens.progress import Progress, Reporter, quietly
 from tracelens.query.conditions import InTime
 from tracelens.query.filtering import condition_of
 from tracelens.query.scope import Scope
+from tracelens.records.batch import Batch
 from tracelens.sources.addresses import Symbolizer
 from tracelens.sources.binaries import Binaries
 from tracelens.sources.cores import with_cores_read
 from tracelens.sources.locator import Location
 from tracelens.sources.lookup import SourceLookup
+from tracelens.storage import compiled
 from tracelens.storage.cache import CacheFolder
 from tracelens.storage.config import load_config
 from tracelens.storage.notes import NoteStore
@@ -97,6 +100,7 @@ class Investigation:
         condition_of(options.selection)  # so that a wrong option is told before the long work
         self.name = bundle_name(self.paths)
         self._config = load_config(options.config)
+        compiled.allow_writing(options.cache and bool(self._config.cache_bytes))
         self._catalog = Catalog(self._config.systems)
         self.sources = SourceLookup(self.paths, options)
         self._binaries = Binaries(options.binary_folders, options.debuginfod)
@@ -241,9 +245,9 @@ class Investigation:
 
     def events(self) -> Iterator[Event]:
         """In timeline order."""
-        return filter(None, (stream.event(number) for stream, number in self.rows()))
+        return chain.from_iterable(self.rows().converted(Batch.events))
 
-    def rows(self, among: Mask | None = None) -> Iterator[Row]:
+    def rows(self, among: Mask | None = None) -> Timeline:
         """Those of the selection, in timeline order."""
         arrangement, selected = self._arrangement(self.options.align), self._scope.rows
         if selected is None:
@@ -252,7 +256,7 @@ class Investigation:
             visible = selected
         else:
             visible = among & selected
-        return iter(Timeline(self.corpus.ids, self._order(arrangement), arrangement, visible))
+        return Timeline(self.corpus.ids, self._order(arrangement), arrangement, visible)
 
     def why_empty(self) -> str | None:
         """If there is no row at all, or the selection leaves none."""

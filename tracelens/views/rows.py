@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
 
-from tracelens.diagnosis.observations import jobs_of_row, observe_row
+from tracelens.diagnosis.observing import jobs_of_row, observe_row
 from tracelens.diagnosis.signals import SignalMention, mention_in, mentions_in_arguments
 from tracelens.diagnosis.stacks import Stack
 from tracelens.index.moments import Zone, format_duration, format_offset
@@ -59,8 +59,7 @@ class RowView:
 
     @cached_property
     def job(self) -> str | None:
-        stream, number = self.row
-        return next(iter(jobs_of_row(self._corpus, self.row, stream.event(number))), None)
+        return next(iter(jobs_of_row(self._corpus, self.row)), None)
 
     @cached_property
     def assumed(self) -> tuple[str, ...]:
