@@ -116,7 +116,7 @@ class Stack:
     @cached_property
     def extent(self) -> range:
         """The numbers of its rows, with its exception's line and the chatter around it."""
-        stream, chatter = self.row.stream, CHATTER.get(self.trace.dialect)
+        stream, chatter = self.row.stream, CHATTER.get(self.model.trace.dialect)
 
         def belongs(row: int) -> bool:
             if stream.is_record(row):
