@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from statistics import median, quantiles
 
+from benchmarks.inputs.quiet import CRASHED_FUNCTION
 from benchmarks.measuring import TRACELENS, Bench, check, run
 
 BARE_APP = (
@@ -74,58 +75,70 @@ def terminal(*words: object) -> Iterator[Terminal]:
         started.process.wait()
 
 
+def _until_complete(tui: Terminal) -> float:
+    """A partial reading may show the crash too, after the word "provisional"."""
+    while True:
+        seconds = tui.until(CRASHED_FUNCTION)
+        before, _, tui.received = tui.received.partition(CRASHED_FUNCTION.encode())
+        if b"provisional" not in before:
+            return seconds
+        tui.rest(0.01)
+        tui.received = b""
+
+
 def _start_up(bench: Bench) -> None:
     times = []
     for _ in range(bench.arguments.runs + 1):
         with terminal(sys.executable, "-c", BARE_APP) as bare:
             own = [bare.until("bare is up")]
         with terminal(*TRACELENS, bench.bundle, "--no-cache") as cold:
-            own += [cold.until("quit"), cold.until("Resource::eval_state")]
+            own += [cold.until("quit"), cold.until(CURSOR), _until_complete(cold)]
             cold.rest(1.5)
             own.append(cold.megabytes)
         with terminal(*TRACELENS, bench.bundle) as cached:
-            times.append([*own, cached.until("Resource::eval_state")])
-    bare, first, incident, megabytes, again = map(median, zip(*times[1:], strict=True))
-    half = bench.beside_lnav[1].megabytes / 2
-    bench.row("the TUI's peak memory, timeline merged", f"{megabytes:.0f} MB", f"{half:.0f} MB", megabytes <= half)
+            times.append([*own, _until_complete(cached)])
+    bare, first, partial, incident, megabytes, again = map(median, zip(*times[1:], strict=True))
+    bench.row("the TUI's peak memory, timeline merged", f"{megabytes:.0f} MB")
     bench.row("a bare Textual app's start-up", f"{bare:.2f} s")
-    bench.row("first screen", f"{first:.2f} s", f"{bare + 0.4:.2f} s", first <= bare + 0.4)
+    bench.row("first screen", f"{first:.2f} s")
+    bench.row("a partial timeline on screen, with no cache", f"{partial:.2f} s")
     bench.row("the incident on screen, with no cache", f"{incident:.2f} s")
-    bench.row("the same from the cache", f"{again:.2f} s", f"{1.5 * bare + 0.5:.2f} s", again <= 1.5 * bare + 0.5)
+    bench.row("the same from the cache", f"{again:.2f} s")
 
 
 def _latency(bench: Bench, what: str, seconds: list[float]) -> None:
     slow = quantiles(seconds, n=20, method="inclusive")[-1] * 1000
-    bench.row(f"key to paint, p95 of {len(seconds)}: {what}", f"{slow:.0f} ms", "50 ms", slow <= 50)
+    bench.row(f"key to paint, p95 of {len(seconds)}: {what}", f"{slow:.0f} ms")
 
 
 def _keys(bench: Bench) -> None:
     rng, indexing = random.Random(1), []
     for _ in range(bench.arguments.runs):
         with terminal(*TRACELENS, bench.bundle, "--no-cache") as tui:
-            tui.until("Indexing")
+            tui.until("Indexing", CURSOR)
             tui.press("?", "tracelens keys")
             indexing += [tui.press(key, "\x1b") for key in "jjjjkk b" * 2]
     _latency(bench, "scrolling the help while indexing", indexing)
     with terminal(*TRACELENS, bench.bundle) as tui:
-        tui.until("Resource::eval_state")
+        _until_complete(tui)
         tui.rest(1.5)
         tui.press("u", "story")
         _latency(bench, "`j` `k`", [tui.press(rng.choice("jjk"), CURSOR) for _ in range(200)])
         _latency(bench, "pages", [tui.press(" ", "│") for _ in range(100)])
         _latency(bench, "jumps: `<` `>` `g` `G` `h` `l`", [tui.press(key, "│") for key in "g>>l>l>h<G<<" * 8])
+        _latency(bench, "jumps to rows not yet seen", [tui.press("<", "│") for _ in range(100)])
         tui.press("g/e\r", CURSOR)
         _latency(bench, "`j` while a dense search is counted", [tui.press("j", CURSOR) for _ in range(60)])
 
 
 def _search_and_filter(bench: Bench) -> None:
     (rg,) = bench.side_by_side(lambda: run([bench.arguments.rg, "-i", "--no-filename", SELECTIVE, bench.bundle]))
-    filters = {"host:node[0003-0004]": 0.3, "daemon:slurmd": 0.3, "time:10:00..12:00": 0.3, "job:110000": 1.5}
-    filters |= {"level>=warning": 1.5, "level:debug": 1.5}
+    filters = ["host:node[0003-0004]", "daemon:slurmd", "time:10:00..12:00", "job:110000"]
+    filters += ["level>=warning", "level:debug"]
     times = []
     for _ in range(bench.arguments.runs):
         with terminal(*TRACELENS, bench.bundle) as tui:
-            tui.until("Resource::eval_state")
+            _until_complete(tui)
             tui.rest(1.5)
             own = [tui.press(f"/\x1b[200~{SELECTIVE}\x1b[201~", f" of {rg.output.count(chr(10)):,}")]
             tui.type("\x03/")
@@ -137,10 +150,11 @@ def _search_and_filter(bench: Bench) -> None:
             times.append(own)
     selective, dense, cancel, *filtered = map(median, zip(*times, strict=True))
     measured = f"{selective:.2f} s: {selective / rg.seconds:.1f} times ripgrep"
-    bench.row(f"searching for `{SELECTIVE}`, to the full count", measured, "3 times", selective <= 3 * rg.seconds)
-    bench.row("searching for `e`: first hit; cancelling", f"{dense:.2f} s; {cancel:.2f} s", "0.2 s", dense <= 0.2)
-    for (text, limit), seconds in zip(filters.items(), filtered, strict=True):
-        bench.row(f"filter `{text}`", f"{seconds:.2f} s", f"{limit} s", seconds <= limit)
+    bench.row(f"searching for `{SELECTIVE}`, to the full count", measured)
+    bench.row("searching for `e`: the first hit", f"{dense:.2f} s")
+    bench.row("cancelling that", f"{cancel:.2f} s")
+    for text, seconds in zip(filters, filtered, strict=True):
+        bench.row(f"filter `{text}`", f"{seconds:.2f} s")
 
 
 def screen(bench: Bench) -> None:

@@ -165,6 +165,7 @@ class Investigation:
         reading = copy.copy(self)
         # Its merged order must not take the place of the whole bundle's in the cache.
         reading.extent, reading._report, reading._cache = extent, report, None
+        reading._binaries = Binaries((), None)  # they are for one thread, and looking into them is slow
         reading._analyse(corpus)
         return reading
 

@@ -17,14 +17,15 @@ from tracelens.views.text import counted
 
 
 class MarksScreen(BaseScreen):
-    def __init__(self, notebook: Notebook, go_to: Callable[[Row, int | None], None]) -> None:
+    def __init__(self, notebook: Notebook, go_to: Callable[[Row, int | None], None], is_partial: bool) -> None:
         super().__init__()
+        self._mode = "[partial] " if is_partial else ""
         self._notebook, self._go_to = notebook, go_to
         self._notes = notebook.in_time_order()
         self.pane = self._list = CursorList(len(self._notes), self._draw_note)
 
     def compose_body(self) -> ComposeResult:
-        yield title_line(lambda: counted(len(self._notes), "mark"))
+        yield title_line(lambda: self._mode + counted(len(self._notes), "mark"))
         yield self._list
 
     def redraw(self) -> None:

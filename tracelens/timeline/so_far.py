@@ -20,6 +20,7 @@ from tracelens.timeline.corpus import Corpus, settled
 _START_BYTES = SMALL_FILE + (256 << 10)
 _HUGE_FILE = 16 * _START_BYTES
 _MOST_STARTS = 2
+_MOST_ROWS_KEPT_TWICE = 2_000_000
 # Fewer rows than this seldom hold the whole of one failure.
 _FEWEST_SUSPECTS = 12
 
@@ -58,10 +59,11 @@ class SoFar:
 
     def let_go(self) -> None:
         """Before the clocks are settled, which frees the times as written only if nothing else keeps them."""
-        self._indexed, self._starts = None, {}
+        if sum(rows for _, _, rows in self._indexed or ()) > _MOST_ROWS_KEPT_TWICE:
+            self._indexed = None
 
     def finish(self, corpus: Corpus) -> None:
-        self._whole = corpus
+        self._whole, self._indexed, self._starts = corpus, None, {}
 
     @property
     def extent(self) -> Extent | None:

@@ -5,7 +5,7 @@ from tracelens.timeline.so_far import Extent
 _MOMENT_SECONDS = 0.3
 _SMALLEST_BUNDLE = 1 << 20
 # Of the time so far. This keeps the total linear, however often there is more to show.
-_SHARE = 0.06
+_SHARE = 0.08
 _FIRST_SUSPECTS = 24
 _GROWTH = 4
 # Rough costs in seconds, by which a reading is judged before it is made.
@@ -33,8 +33,9 @@ class Pacing:
             # Most diagnoses end sooner than this reading would.
             return self._suspects if now - self._indexed_at >= max(_MOMENT_SECONDS, 2 * cost) else None
         if self._last is None:
+            # What is nearly indexed may be complete in another moment.
             is_nearly_indexed = now * (extent.total_size - extent.size) < _MOMENT_SECONDS * extent.size
-            return None if is_nearly_indexed else self._suspects
+            return None if is_nearly_indexed and now < 3 * _MOMENT_SECONDS else self._suspects
         if extent == self._last and not self._has_more_trouble:
             return None
         growth = _GROWTH if self._has_more_trouble else 1
@@ -43,4 +44,6 @@ class Pacing:
     def note(self, extent: Extent, suspects: int, seconds: float, has_more_trouble: bool) -> None:
         """Of a reading that was due for this extent."""
         self._last, self._suspects, self._has_more_trouble = extent, suspects, has_more_trouble
-        self._spent, self._last_seconds = self._spent + seconds + _FIXED, seconds
+        # The merge and the paint take place on other threads than the one that was timed.
+        self._spent += seconds + _FIXED + extent.rows * _PER_ROW
+        self._last_seconds = seconds

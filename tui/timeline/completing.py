@@ -6,10 +6,11 @@ from functools import partial
 from tracelens.errors import TracelensError
 from tracelens.progress import Progress, Reporter
 from tracelens.tui.opening import Reading
-from tracelens.tui.timeline.core import WAITING, TimelineCore
+from tracelens.tui.timeline.core import TimelineCore
 from tracelens.views.timeline_view import TimelineView, ViewSettings
 
 _LOOK_SECONDS = 0.2
+_LONGEST_STAGE = 24
 
 
 class Completing:
@@ -24,7 +25,9 @@ class Completing:
     def status(self) -> str:
         progress = self._progress()
         share = f" {100 * progress.done // progress.total}%" if progress.total > 1 else ""
-        return f"partial: {progress.stage.lower()}{share}"
+        stage = progress.stage[:1].lower() + progress.stage[1:]
+        # A stage may name a file.
+        return f"partial: {stage if len(stage) <= _LONGEST_STAGE else stage.partition(' ')[0]}{share}"
 
     def watch(self) -> None:
         shown = self.status
@@ -51,7 +54,7 @@ class Completing:
             return
         # Another screen, a question, or work that a key started has rows of the reading that is on the screen.
         is_asking = screen.prompt is not None and screen.prompt.is_one_key
-        if not (screen.is_mounted and screen.is_active) or is_asking or screen.background.awaited - {WAITING}:
+        if not (screen.is_mounted and screen.is_active) or is_asking or screen.is_at_work:
             return
         if view.settings == screen.settings:
             self._next = self._view = None

@@ -19,7 +19,7 @@ from tracelens.views.rows import RowView
 from tracelens.views.story import Story
 from tracelens.views.timeline_view import TimelineView, ViewSettings
 
-WAITING = "waiting"  # the name of the work that waits for the complete reading
+_WAITING = "waiting for "
 _WAIT_SECONDS = 0.05
 _MOST_JUMPS = 100
 
@@ -50,7 +50,7 @@ class TimelineCore(BaseScreen):
         """Ends any sentence that says that something is not there."""
         return " in what has been read so far" if self.is_partial else ""
 
-    def when_complete(self, action: Callable[[], None]) -> None:
+    def when_complete(self, name: str, action: Callable[[], None]) -> None:
         """For what would mislead if it were made from a part of the bundle."""
 
         def wait(report: Reporter) -> None:
@@ -58,9 +58,14 @@ class TimelineCore(BaseScreen):
                 report(Progress("Waiting for the complete reading"))
 
         if self.is_partial:
-            self.background.start(WAITING, wait, lambda _: action())
+            self.background.start(_WAITING + name, wait, lambda _: action())
         else:
             action()
+
+    @property
+    def is_at_work(self) -> bool:
+        """For a key, on the reading that is on the screen."""
+        return any(not name.startswith(_WAITING) for name in self.background.awaited)
 
     def here(self) -> RowView:
         """Raises TracelensError, for the keys that need a row."""

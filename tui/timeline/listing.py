@@ -54,11 +54,11 @@ class Listing:
         def show(jobs: list[Job]) -> None:
             self._screen.app.push_screen(JobsScreen(jobs, self._show_life))
 
-        self._screen.when_complete(lambda: self._screen.background.start("jobs", self._source().jobs, show))
+        self._screen.when_complete("list", lambda: self._screen.background.start("jobs", self._source().jobs, show))
 
     @key("nodes", "U", "list every node, and whether it is up", hint="nodes")
     def open_nodes(self) -> None:
         def show(nodes: list[Node]) -> None:
             self._screen.app.push_screen(NodesScreen(nodes, self._show_rows, self._show_life))
 
-        self._screen.when_complete(lambda: self._screen.background.start("nodes", self._source().nodes, show))
+        self._screen.when_complete("list", lambda: self._screen.background.start("nodes", self._source().nodes, show))

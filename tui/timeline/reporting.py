@@ -35,7 +35,7 @@ class Reporting:
             raise TracelensError(
                 f"No marks yet: {screen.key_name('mark')} marks a row, and {screen.key_name('note')} adds a note."
             )
-        screen.app.push_screen(MarksScreen(notebook, self._go_to_note))
+        screen.app.push_screen(MarksScreen(notebook, self._go_to_note, screen.is_partial))
 
     @key("report", "w", "write a report for a ticket, in Markdown or HTML", hint="report")
     def ask(self) -> None:
@@ -58,4 +58,4 @@ class Reporting:
             state = "redacted: read it before you send it" if redact else "not redacted"
             screen.say(f"Wrote {path.absolute()}, {state}.", "")
 
-        after_asking_to_overwrite(screen, path, lambda: screen.when_complete(start))
+        after_asking_to_overwrite(screen, path, lambda: screen.when_complete("report", start))

@@ -384,7 +384,7 @@ class TimelineScreen(TimelineCore):
 
     @key("files", "I", "list the files, with what was assumed about each", hint="files")
     def open_files(self) -> None:
-        self.when_complete(self._list_files)
+        self.when_complete("list", self._list_files)
 
     def _list_files(self) -> None:
         investigation, row = self.investigation, self.lanes.current.row if self.lanes.current else None
