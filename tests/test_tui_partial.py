@@ -1,5 +1,7 @@
 """The timeline while its bundle is still being read. The test says when the reading goes on, and no clock does."""
 
+import os
+import random
 import threading
 from contextlib import asynccontextmanager
 
@@ -23,11 +25,11 @@ class HeldSession(Session):
 
     def __init__(self, pilot, gates):
         super().__init__(pilot)
-        self._gates = gates
+        self.gates = gates
 
     async def settle(self):
         """The opening, and whatever waits for it, may not end."""
-        if self._gates[-1].is_set():
+        if self.gates[-1].is_set():
             return await super().settle()
         for _ in range(2):
             await self._handle_messages()
@@ -38,12 +40,12 @@ class HeldSession(Session):
         return await self._handle_messages()
 
     async def index_all(self):
-        self._gates[0].set()
+        self.gates[0].set()
         await self.wait_for("provisional: ")
         await self.settle()
 
     async def finish(self, sign="finding 1 of"):
-        for gate in self._gates:
+        for gate in self.gates:
             gate.set()
         await self.settle()
         while "[partial" in self.text:
@@ -189,3 +191,30 @@ async def test_the_wait_can_be_cancelled(held, logs):
         await tui.press("B", "escape")
         await tui.finish("All is read")
         assert "early 0" in tui.cursor_line
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("TRACELENS_RANDOM_KEYS", "250")) // 125))
+async def test_random_keys_while_readings_arrive(held, logs, seed, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("TMUX", raising=False)
+    rng = random.Random(seed)
+    async with held(logs) as tui:
+        timeline = tui.app.screen
+        for count in range(120):
+            if count in (40, 80):
+                tui.gates[count == 80].set()
+            screen = tui.app.screen
+            if screen.prompt:
+                keys = ["ctrl+u", *rng.choice(["e", "job:2", "/late/", "10:00", "y", "out.md"]), "enter", "escape"]
+            else:
+                ways_out = ("quit", "suspend", "edit", *["back"] * (screen is timeline))
+                keys = [rng.choice([binding.keys[0] for _, binding in screen.bound() if binding.id not in ways_out])]
+            for key in keys:
+                tui.send(key)
+            await tui.pilot.pause(0)
+            await (tui.settle() if rng.random() < 0.5 and count < 80 else tui.pilot.pause(0))
+        while timeline.is_partial:
+            tui.send("escape")
+            await tui.pilot.pause(0.02)
+        assert tui.app.is_running
+        assert len(timeline.investigation.corpus.files) == 3
