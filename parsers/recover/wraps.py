@@ -6,14 +6,17 @@ just short of one width, each followed by a line that has no stamp.
 
 import re
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
+from tracelens.parsers.alternatives import Alternatives
 from tracelens.parsers.catalog import Catalog
 from tracelens.parsers.labels import without_rank_label
 from tracelens.parsers.patterns import lazy
 from tracelens.parsers.recover.lines import Line, is_furniture, is_prose
 from tracelens.parsers.recover.quoted_stamps import is_quoted, record_of
+from tracelens.parsers.recover.sieve import from_each, spliced, without
 from tracelens.parsers.stacks import LINE_START, TRIGGER
 
 _NARROWEST = 60
@@ -24,6 +27,8 @@ _WIDEST_TERMINAL = 132
 _SLACK = 14
 _LONGEST_TAIL = 60  # lines of one wrapped record
 _DATE_ALONE = lazy(r"\[?\d{1,4}[/-]\d\d[/-]\d{2,4}(?:[ T][\d:.]*)?")  # a record that was cut short
+_HALF_A_HEADER = lazy(r"\[?\d+[/-]\d|\w{3} +\d")
+_TRIGGERS = Alternatives(TRIGGER.pattern)
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,44 +51,55 @@ def glue(before: str, after: str, *, was_full: bool = True) -> str:
 
 
 def unwrap(lines: list[Line], catalog: Catalog, in_document: bool) -> list[Line]:
-    lines = _with_whole_headers(lines, catalog)
-    lines = _with_quoted_stamps_joined(lines) if in_document else lines
-    result: list[Line] = []
-    index = 0
-    while index < len(lines):
-        if not lines[index].fits:
-            result.append(lines[index])
-            index += 1
+    lines = without(lines, _joined_to_half_headers(lines, catalog))
+    lines = without(lines, _joined_quoted_stamps(lines)) if in_document else lines
+    return spliced(lines, _unwrapped_blocks(lines, in_document))
+
+
+def _unwrapped_blocks(lines: list[Line], in_document: bool) -> Iterator[tuple[int, int, list[Line]]]:
+    end = 0
+    for start in [index for index, line in enumerate(lines) if line.fits]:
+        if start < end:
             continue
-        records = _block_at(lines, index)
-        wrap = _wrap_of(records, in_document)
-        for record in records:
-            result += _joined(record, wrap, is_last=record is records[-1])
-            index += len(record)
-    return result
+        records = _block_at(lines, start)
+        end = start + sum(map(len, records))
+        if end - start > len(records) and (wrap := _wrap_of(records, in_document)):
+            yield start, end, [line for each in records for line in _joined(each, wrap, is_last=each is records[-1])]
+
+
+def _starts_a_trace_line(line: Line) -> bool:
+    return bool(LINE_START.match(without_rank_label(line.text).lstrip()))
+
+
+def _breaks(lines: list[Line], indices: Iterable[int]) -> list[tuple[Line, Line]]:
+    """Those of these lines that are a trace's, each with the line below it, where that may be its tail."""
+    pairs = ((lines[index], lines[index + 1]) for index in indices if index + 1 < len(lines))
+    return [
+        (above, below)
+        for above, below in pairs
+        if below.text[:1].strip()
+        and not below.fits
+        and _starts_a_trace_line(above)
+        and not _starts_a_trace_line(below)
+        and not is_prose(below.text)
+    ]
 
 
 def unwrap_traces(lines: list[Line]) -> list[Line]:
     """The dialects cope with a break at a blank. One at a terminal's last column can fall inside any token."""
-    if not TRIGGER.search("\n".join(line.text for line in lines if not line.fits)):
+    wide = sorted((line for line in lines if len(line.text) >= _TERMINAL_WIDTH), key=lambda line: -len(line.text))
+    width = next((len(line.text) for line in wide if _starts_a_trace_line(line)), None)
+    if width is None:
         return lines
-    starts = [bool(LINE_START.match(without_rank_label(line.text).lstrip())) for line in lines]
-    width = max((len(line.text) for line, is_start in zip(lines, starts, strict=True) if is_start), default=0)
-    breaks = [
-        (above, below)
-        for index, (above, below) in enumerate(pairwise(lines))
-        if starts[index]
-        and not starts[index + 1]
-        and below.text[:1].strip()
-        and not below.fits
-        and not is_prose(below.text)
-    ]
-    at_edge = [(above, below) for above, below in breaks if len(above.text) == width]
-    if width < _TERMINAL_WIDTH or 2 * len(at_edge) < len(breaks) or not _cuts_words(at_edge, width):
+    at_edge = _breaks(lines, [index for index, line in enumerate(lines) if len(line.text) == width])
+    if not _cuts_words(at_edge, width) or 2 * len(at_edge) < len(_breaks(lines, range(len(lines)))):
+        return lines
+    if not _TRIGGERS.may_occur_in("\n".join(line.text for line in lines if not line.fits)):
         return lines
     result: list[Line] = []
     goes_on = False
-    for line, is_start in zip(lines, starts, strict=True):
+    for line in lines:
+        is_start = (goes_on or len(line.text) == width) and _starts_a_trace_line(line)
         joins = goes_on and not is_start and not line.fits and bool(line.text)
         goes_on = len(line.text) == width and (is_start or joins)
         if joins:
@@ -93,49 +109,52 @@ def unwrap_traces(lines: list[Line]) -> list[Line]:
     return result
 
 
-def _with_whole_headers(lines: list[Line], catalog: Catalog) -> list[Line]:
-    """A line that is the start of a header, and makes a record together with the next, was wrapped for certain."""
-    result: list[Line] = []
-    for line in lines:
-        above = result[-1] if result else None
-        if above and _may_be_half_a_header(above) and line.text and not line.fits:
-            for between in (" ", ""):
-                fits = catalog.fits(above.text.rstrip() + between + line.text)
-                if any(not fit.is_weak for fit in fits):
-                    # The margin keeps the width of the last physical line.
-                    above.text = above.text.rstrip() + between + line.text
-                    above.fits, above.margin = fits, line.width - len(above.text)
-                    break
-            else:
-                result.append(line)
-        else:
-            result.append(line)
-    return result
+def _joined_to_half_headers(lines: list[Line], catalog: Catalog) -> Iterator[int]:
+    """A line that is the start of a header, and makes a record together with the next, was wrapped for certain.
+
+    Gives the index of each line that it has joined to the one above.
+    """
+    match, joined = _HALF_A_HEADER.match, -1
+    for index in [index for index, line in enumerate(lines[:-1]) if line.text and match(line.text)]:
+        above, line = lines[index], lines[index + 1]
+        if index == joined or line.fits or not line.text or not _may_be_half_a_header(above):
+            continue
+        for between in (" ", ""):
+            fits = catalog.fits(above.text.rstrip() + between + line.text)
+            if any(not fit.is_weak for fit in fits):
+                # The margin keeps the width of the last physical line.
+                above.text = above.text.rstrip() + between + line.text
+                above.fits, above.margin = fits, line.width - len(above.text)
+                joined = index + 1
+                yield joined
+                break
 
 
-def _with_quoted_stamps_joined(lines: list[Line]) -> list[Line]:
-    """A wrap may move a stamp that a record quotes to the start of a line."""
-    result: list[Line] = []
+def _joined_quoted_stamps(lines: list[Line]) -> Iterator[int]:
+    """A wrap may move a stamp that a record quotes to the start of a line. Gives the index of each that it joins."""
     record: Line | None = None
-    for index, line in enumerate(lines):
-        above = result[-1] if result else line
-        was_full = above.width <= _MAIL_WIDTH and _reach(above, line) > _NARROWEST
-        if record and was_full and not line.ends_record and is_quoted(record, above.text, line):
+    above = Line("", 0)
+    stamped = [index for index, line in enumerate(lines) if line.fits]
+    indices = from_each(stamped, len(lines), lambda: record)
+    for index in indices:
+        line = lines[index]
+        if record and line.fits and not line.ends_record and _is_pushed_down(record, above, line):
             # Another log that is pasted straight under this one goes on in its own format.
             following = next((each.fits for each in lines[index + 1 : index + _LONGEST_TAIL] if each.fits), ())
             if not following or following[0].format is record.fits[0].format or above.text.endswith(":"):
                 above.text = f"{above.text.rstrip()} {line.text}"
                 above.margin = line.width - len(above.text)
+                yield index
                 continue
-        result.append(line)
-        record = record_of(line, record)
-    return result
+        record, above = record_of(line, record), line
+
+
+def _is_pushed_down(record: Line, above: Line, line: Line) -> bool:
+    return above.width <= _MAIL_WIDTH and is_quoted(record, above.text, line) and _reach(above, line) > _NARROWEST
 
 
 def _may_be_half_a_header(line: Line) -> bool:
-    if not all(fit.is_weak for fit in line.fits) or len(line.text) > 140:
-        return False
-    return bool(re.match(r"\[?\d+[/-]\d|\w{3} +\d", line.text))
+    return len(line.text) <= 140 and all(fit.is_weak for fit in line.fits)
 
 
 def _block_at(lines: list[Line], start: int) -> list[list[Line]]:

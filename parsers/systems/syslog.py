@@ -21,7 +21,7 @@ from tracelens.parsers.text import decode, tidy
 
 _PRIORITY = r"(?:<(?P<priority>\d{1,3})>)?"
 # The priority; and a daemon's own header, with its stamp and its level of detail, where the message has one.
-_SIGNIFICANT_DIGITS = r"^<\d+>|\(D_[\w:|]+|(?<=[:|\]-] )\[?(?:[A-Za-z]{3} +){0,2}\d[-\d/:.T_ ]{9,}"
+_SIGNIFICANT_DIGITS = r"^<\d+>|\(D_[\w:|]+|(?<=[:|\]-] )(?:\[?(?:[\w/.-]{1,10}[ T_]+){1,3}\d\d?:\d\d:\d\d|\d{10}\b)"
 _NO_HOST = r"(?!(?:DEBUG|INFO|NOTICE|WARN|WARNING|ERROR|FATAL|CRITICAL|\d{4}) )"
 # OpenPBS's own name for its daemon, as in Server@head1.
 _PBS_TAG = lazy(r"^(Server|Comm)@.*")
@@ -146,10 +146,11 @@ JOURNAL_JSON = LogFormat(
     name="syslog",
     stamps=(stamp_pattern(r'\{.*?"__REALTIME_TIMESTAMP" ?: ?"(?P<epoch>\d{10})(?P<fraction>\d{6})"'),),
     stamps_move=True,
+    micros_field=b"__REALTIME_TIMESTAMP",
     read=_read_journal_entry,
     level_marks='"PRIORITY" ?: ?"?[0-7]',
     is_often_reversed=True,
-    writer_key=WriterKey(),
+    writer_key=WriterKey(fields=(b"_HOSTNAME", b"SYSLOG_IDENTIFIER", b"_COMM")),
     samples={
         '{"MESSAGE":[110,111,233],"_HOSTNAME":"n1","_COMM":"slurmd","__REALTIME_TIMESTAMP":"1700000000000250"}': {
             "time": "2023-11-14T22:13:20.000250",

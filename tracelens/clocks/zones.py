@@ -1,8 +1,10 @@
 """Works out each host's UTC offset, so that logs from different zones share one time axis."""
 
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -20,9 +22,9 @@ from tracelens.index.moments import (
     is_change_night,
 )
 from tracelens.index.stream import Stream
-from tracelens.parsers.stamps import HOUR, MINUTE, SECOND, Dating, to_datetime
+from tracelens.parsers.stamps import DAY, HOUR, MINUTE, SECOND, Dating, to_datetime
 
-_OFFSETS = (*range(-12 * 3600, 14 * 3600 + 1, 1800), 20700, 31500, 45900)
+_OFFSETS = sorted([*range(-12 * 3600, 14 * 3600 + 1, 1800), 20700, 31500, 45900])
 # Two readings of one moment may lie this far apart.
 _TOLERANCE = 90 * SECOND
 _LONGEST_TEXT_RUN = 10_000
@@ -96,7 +98,7 @@ def _has_local_stamps(stream: Stream) -> bool:
 
 
 def _offsets_between(earliest: int, latest: int, utc: int) -> list[int]:
-    return [offset for offset in _OFFSETS if earliest <= utc + offset * SECOND <= latest]
+    return _OFFSETS[bisect_left(_OFFSETS, (earliest - utc) / SECOND) : bisect_right(_OFFSETS, (latest - utc) / SECOND)]
 
 
 def _proofs(stream: Stream, anchors: list[Anchor]) -> Iterator[_Proof]:
@@ -123,8 +125,7 @@ def _proofs(stream: Stream, anchors: list[Anchor]) -> Iterator[_Proof]:
 
 def _end_of_text(stream: Stream, row: int) -> int:
     """The first record below an unstamped row."""
-    below = np.flatnonzero(stream.index.kinds[row : row + _LONGEST_TEXT_RUN])
-    return row + int(below[0]) if len(below) else min(row + _LONGEST_TEXT_RUN, len(stream))
+    return min(stream.index.record_below_text(row), row + _LONGEST_TEXT_RUN)
 
 
 def _repeats(stream: Stream) -> list[_Repeat]:
@@ -164,7 +165,14 @@ def _zone(proofs: list[_Proof], repeated_hours: list[int]) -> Zone:
                 starts.append(min(max(first_possible_change(previous, micros) or micros, previous + 1), micros))
                 offsets.append(offset)
         previous = micros if offset is not None else previous
-    return Zone(tuple(starts), tuple(offsets), tuple(proof.micros for proof in proofs), known=bool(proofs))
+    zone = Zone(tuple(starts), tuple(offsets), known=bool(proofs))
+    return replace(zone, proofs=_needed([proof.micros for proof in proofs], zone))
+
+
+def _needed(proofs: list[int], zone: Zone) -> tuple[int, ...]:
+    """A crash loop proves its zone with every dump. Between two proofs of one day and offset, no other adds anything."""
+    runs = (list(run) for _, run in groupby(proofs, lambda proof: (proof // DAY, zone.offset_at(proof))))
+    return tuple(proof for run in runs for proof in dict.fromkeys((run[0], run[-1])))
 
 
 def _guess(
@@ -200,7 +208,9 @@ def _guesses(absolute: list[Stream], local: list[Stream]) -> Iterator[_Proof]:
         )
     )
     if votes:
-        yield _Proof(local[0].clock.micros(0), votes.most_common(1)[0][0], "how it lines up with the logs in UTC")
+        # Few zones are off by a quarter of an hour.
+        offset = max(votes, key=lambda offset: (votes[offset], offset % 1800 == 0))
+        yield _Proof(local[0].clock.micros(0), offset, "how it lines up with the logs in UTC")
     for stream in local:
         if (sent := stream.origin.sent) and sent.kind.utc_offset is not None:
             yield _Proof(sent.micros, sent.kind.utc_offset, "the date of the report")

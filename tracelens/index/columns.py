@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracelens.index.arrays import Bytes, Integers, Mask
+from tracelens.index.json_fields import field_values
 from tracelens.parsers import stamps
 from tracelens.parsers.months import month_number
 from tracelens.parsers.records import STAMP_REACH, LogFormat
@@ -34,6 +35,9 @@ _LAYOUTS_KEPT = 6
 # A layout that explains fewer lines than this was not worth learning; after some of those, lines go one by one.
 _WORTHWHILE = 8
 _POOR_LAYOUTS = 6
+_MANY_CANDIDATES = 5000
+_HEAD = 16
+_MICROS_DIGITS = 16
 
 
 def words_at(buffer: Bytes, starts: Integers, count: int) -> Words:
@@ -45,6 +49,12 @@ def words_at(buffer: Bytes, starts: Integers, count: int) -> Words:
 def as_words(values: bytes, count: int) -> Words:
     """A column, to compare with what words_at gives."""
     return np.frombuffer(values.ljust(8 * count, b"\0"), "<u8").reshape(count, 1)
+
+
+def heads_of(data: bytes, starts: Integers, ends: Integers) -> list[str]:
+    """As much of each line as a stamp can reach."""
+    spans = zip(starts.tolist(), np.minimum(ends, starts + STAMP_REACH).tolist(), strict=True)
+    return [data[start:end].decode("latin-1") for start, end in spans]
 
 
 class Layout:
@@ -170,21 +180,45 @@ class StampReader:
         first = buffer[starts[candidates]]
         may_be_stamped = ((first != 32) & (first != 9)) | self._format.stamps_are_padded
         candidates = candidates[may_be_stamped & (starts[candidates] != ends[candidates])]
+        if self._format.micros_field:
+            candidates = self._by_field(data, buffer, starts, ends, candidates, columns)
         for layout in layouts[1:]:
             candidates = self._apply(layout, buffer, starts, candidates, columns)
         self._learn(data, buffer, starts, ends, candidates, columns)
         return columns
 
+    def _by_field(
+        self, data: bytes, buffer: Bytes, starts: Integers, ends: Integers, lines: Integers, columns: StampColumns
+    ) -> Integers:
+        """Fill in the lines whose field has a stamp, and return the others."""
+        values = field_values(data, starts[lines], ends[lines], self._format.micros_field)
+        micros = np.array(
+            [int(each) if each and len(each) == _MICROS_DIGITS and each.isdigit() else 0 for each in values]
+        )
+        valid = (micros >= stamps.EPOCHS.start * SECOND) & (micros < stamps.EPOCHS.stop * SECOND)
+        valid &= buffer[starts[lines]] == ord("{")
+        if valid.any():
+            columns.kinds[lines[valid]] = self._kind_number(StampKind(Dating.FULL, 0))
+            columns.micros[lines[valid]] = micros[valid]
+        others: Integers = lines[~valid]
+        return others
+
     def _learn(
         self, data: bytes, buffer: Bytes, starts: Integers, ends: Integers, candidates: Integers, columns: StampColumns
     ) -> None:
         poor_layouts = _POOR_LAYOUTS if self._format.stamps_move else 0
-        index = 0
+        index, is_sifted = 0, self._format.stamps_move
         while index < len(candidates):
             line, index = candidates[index], index + 1
             end = ends[line] if self._format.stamps_move else min(ends[line], starts[line] + STAMP_REACH)
             found = self._format.match_stamp(data[starts[line] : end].decode("latin-1") + "\n")
             if found is None:
+                if not is_sifted and len(candidates) - index > _MANY_CANDIDATES:
+                    candidates, index, is_sifted = (
+                        self._with_a_stamps_start(data, starts, candidates[index:]),
+                        0,
+                        True,
+                    )
                 continue
             match, stamp = found
             columns.kinds[line], columns.micros[line] = self._kind_number(stamp.kind), stamp.micros
@@ -195,6 +229,14 @@ class StampReader:
                 self._layouts = _latest_layouts[self._format] = [layout, *self._layouts[: _LAYOUTS_KEPT - 1]]
                 candidates, index = self._apply(layout, buffer, starts, candidates[index:], columns), 0
                 poor_layouts += remaining - len(candidates) < _WORTHWHILE
+
+    def _with_a_stamps_start(self, data: bytes, starts: Integers, lines: Integers) -> Integers:
+        """Leaves out the lines of dumps, which start in a few ways only, with no regex run on each."""
+        heads = [data[start : start + _HEAD] for start in starts[lines].tolist()]
+        if len(different := set(heads)) * _WORTHWHILE > len(heads):
+            return lines
+        possible = {head for head in different if self._format.stamp_may_start_with(head.decode("latin-1"))}
+        return lines.compress(list(map(possible.__contains__, heads)))
 
     def _apply(
         self, layout: Layout, buffer: Bytes, starts: Integers, lines: Integers, columns: StampColumns
