@@ -46,16 +46,13 @@ single-file: $(READY)
 		--python-shebang "/usr/bin/env $$($(BIN)/python -c 'import sys; print("python%d.%d" % sys.version_info[:2])')" \
 		--output-file dist/tracelens.pex
 
-# The bundles take about 9 GB. See docs/performance.md.
-MAKE_BUNDLE ?= ../shared/tools/make-bundle
-LNAV_FORMATS ?= ../shared/lnav-formats
+# The inputs take about 25 GB. See docs/performance.md.
 LNAV ?= lnav
 RG ?= rg
 BENCH_DIR ?= build/bench
 bench: $(READY)
 	$(BIN)/python -m compileall -q tracelens tracelens/tui/ tracelens/parsers/
-	$(BIN)/python -m benchmarks --make-bundle $(MAKE_BUNDLE) --formats $(LNAV_FORMATS) --lnav $(LNAV) --rg $(RG) \
-		--work $(BENCH_DIR) $(if $(BUNDLE),--bundle $(BUNDLE)) $(PARTS)
+	$(BIN)/python -m benchmarks --lnav $(LNAV) --rg $(RG) --work $(BENCH_DIR) $(PARTS)
 
 FUZZ_SECONDS ?= 600
 fuzz: $(READY)

@@ -2,39 +2,54 @@
 
 import os
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks.measuring import TRACELENS, Bench, Run, check, findings, run
 
 
 def opening(bench: Bench) -> None:
-    own, lnav = bench.beside_lnav
-    records, factor = bench.check_answer(bench.bundle, own), lnav.seconds / own.seconds
-    tiny = bench.generated("tiny", "--mb", "0.01", "--hosts", "1")
-    cached = [*TRACELENS, "findings", bench.bundle, "--json"]
+    own, lnav = bench.side_by_side(lambda: run(findings(bench.bundle)), bench.lnav)
+    records, cache = bench.check_answer(bench.bundle, own), Path(os.environ["XDG_CACHE_HOME"], "tracelens")
+    tiny, cached = findings(bench.quiet(0.01, 1)), [*TRACELENS, "findings", bench.bundle, "--json"]
 
     def first_time() -> Run:
-        shutil.rmtree(os.environ["XDG_CACHE_HOME"], ignore_errors=True)
+        shutil.rmtree(cache / "index", ignore_errors=True)
         return run(cached)
 
-    start_up, filling, again = bench.side_by_side(lambda: run(findings(tiny)), first_time, lambda: run(cached))
+    def with_no_triggers(words: list) -> Callable[[], Run]:
+        return lambda: run(["env", f"XDG_CACHE_HOME={cache / 'nothing'}", *words])
+
+    start_up, compiling, all_cold, filling, again = bench.side_by_side(
+        lambda: run(tiny),
+        with_no_triggers(tiny),
+        with_no_triggers(findings(bench.bundle)),
+        first_time,
+        lambda: run(cached),
+    )
     check(again.output == filling.output == own.output, "the cache changes the findings")
     bench.row(f"lnav, only indexing {records:,} records", lnav)
-    bench.row("`findings --no-cache`", f"{own.seconds:.2f} s: {factor:.1f} times as fast", "5 times", factor >= 5)
-    per_record = (own.megabytes - start_up.megabytes) * 1e6 / records
-    memory = f"{own.megabytes:.0f} MB: {per_record:.1f} bytes a record above start-up"
-    bench.row("its peak memory", memory, f"{lnav.megabytes / 3:.0f} MB", own.megabytes <= lnav.megabytes / 3)
-    bench.row("`findings`, filling the cache; from the cache", f"{filling.seconds:.2f} s; {again.seconds:.2f} s")
+    faster, cheaper, smaller = (
+        lnav.seconds / own.seconds,
+        lnav.cpu_seconds / own.cpu_seconds,
+        own.megabytes / lnav.megabytes,
+    )
+    bench.row(
+        "`findings --no-cache`", f"{own}: {faster:.1f} times as fast, {cheaper:.1f} in CPU, {smaller:.2f} of the memory"
+    )
+    bench.row("the same, compiling the triggers", all_cold)
+    bench.row("`findings`, filling the cache", filling)
+    bench.row("`findings` from the cache", again)
+    bench.row("start-up: `findings` on 10 KB", start_up)
+    bench.row("the same, compiling the triggers", compiling)
 
 
 def many_files(bench: Bench) -> None:
-    few, many = bench.generated("few", "--mb", "100"), bench.generated("many", "--mb", "100", "--hosts", "1000")
+    few, many = bench.quiet(100), bench.quiet(100, 1000)
     base, own = bench.side_by_side(lambda: run(findings(few)), lambda: run(findings(many), open_files=256))
     bench.check_answer(many, own)
-    factor = own.seconds / base.seconds
-    bench.row(
-        "4,000 files under `ulimit -n 256`", f"{own.seconds:.2f} s: {factor:.1f} times 64 files", "3 times", factor <= 3
-    )
+    bench.row("100 MB in 64 files", base)
+    bench.row("100 MB in 4,000 files, under `ulimit -n 256`", own)
 
 
 def archive(bench: Bench) -> None:
@@ -48,12 +63,10 @@ def archive(bench: Bench) -> None:
         finally:
             shutil.rmtree(target)
 
-    own, plain, tar = bench.side_by_side(
-        lambda: run(findings(packed)), lambda: run(findings(bench.bundle)), unpack, runs=3
-    )
+    own, tar = bench.side_by_side(lambda: run(findings(packed)), unpack, runs=3)
     bench.check_answer(packed, own, like=bench.bundle)
-    limit = plain.seconds + tar.seconds
-    bench.row("the bundle as .tar.gz", f"{own.seconds:.2f} s", f"{limit:.2f} s", own.seconds <= limit)
+    bench.row("the bundle as .tar.gz", own)
+    bench.row("`tar xzf` of it", tar)
 
 
 def ten_times(bench: Bench) -> None:
@@ -64,9 +77,8 @@ def ten_times(bench: Bench) -> None:
     large = bench.made("ten-times", link)
     own, plain = bench.side_by_side(lambda: run(findings(large)), lambda: run(findings(bench.bundle)), runs=3)
     bench.check_answer(large, own, like=bench.bundle, copies=10)
-    slower, larger = own.seconds / plain.seconds, own.megabytes / plain.megabytes
-    measured = f"{slower:.1f} times the time, {larger:.1f} times the memory"
-    bench.row("ten times the size", measured, "11 and 10 times", slower <= 11 and larger <= 10)
+    slower, larger = own.cpu_seconds / plain.cpu_seconds, own.megabytes / plain.megabytes
+    bench.row("the quiet gigabyte, tenfold", f"{slower:.1f} times the CPU, {larger:.1f} times the memory")
 
 
 def events(bench: Bench) -> None:

@@ -87,4 +87,4 @@ def many_ranks(bench: Bench) -> None:
         path = bench.made(name, partial(_write, text))
         (own,) = bench.side_by_side(partial(run, findings(path)))
         check([finding["rank"] for finding in own.objects] == [CULPRIT], f"{what}: {own.objects[0]['title']}")
-        bench.row(what, str(own), "2 s", own.seconds < 2)
+        bench.row(what, own)

@@ -133,7 +133,7 @@ def _keys(bench: Bench) -> None:
 
 def _search_and_filter(bench: Bench) -> None:
     (rg,) = bench.side_by_side(lambda: run([bench.arguments.rg, "-i", "--no-filename", SELECTIVE, bench.bundle]))
-    filters = ["host:node[0003-0004]", "daemon:slurmd", "time:10:00..12:00", "job:110000"]
+    filters = ["host:node[0003-0004]", "daemon:slurmd", "time:10:00..12:00", "job:510000"]
     filters += ["level>=warning", "level:debug"]
     times = []
     for _ in range(bench.arguments.runs):

@@ -13,7 +13,7 @@ from benchmarks.inputs.week import Planted, write_week
 from benchmarks.inputs.week.endings import ENDINGS
 from benchmarks.inputs.week.incidents import Incident
 from benchmarks.inputs.writing import START
-from benchmarks.measuring import TRACELENS, Bench, check, findings, run
+from benchmarks.measuring import Bench, check, findings, listing, run
 
 # A fault may be logged this long after it began.
 _SECONDS_TO_NOTICE = 20 * 60
@@ -82,9 +82,7 @@ def _wrong_jobs(planted: Planted, found: list[dict], listed: list[dict]) -> Iter
 def week(bench: Bench, scale: float = 1) -> None:
     path = bench.made(f"week-{scale:g}", lambda path: _write(path, scale))
     bundle, planted = path / "bundle", _planted(path)
-    found, listed = bench.side_by_side(
-        lambda: run(findings(bundle)), lambda: run([*TRACELENS, "jobs", bundle, "--json", "--no-cache"]), runs=1
-    )
+    found, listed = bench.side_by_side(lambda: run(findings(bundle)), lambda: run(listing("jobs", bundle)), runs=1)
     megabytes = sum(file.stat().st_size for file in bundle.rglob("*") if file.is_file()) / 1e6
     failed = sum(name != "completed" for name in planted.endings.values())
     what = f"a week of {megabytes:.0f} MB, with {len(planted.endings):,} jobs of which {failed:,} fail"

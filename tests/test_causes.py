@@ -445,3 +445,14 @@ def test_nodes_with_one_trouble_at_once_are_one_finding(controller):
 def test_many_ends_with_no_reason_are_folded_by_their_code(controller, jobs, counts):
     records = (f"03:{job:02}:00 _job_complete: JobId={job + 1} WEXITSTATUS {job % 2 + 1}" for job in range(jobs))
     assert pick(controller(*records), "count") == counts
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"), [(EXIT_1 + STEP_CANCELLED, "job-failed"), (STEP_CANCELLED + EXIT_1, "killed")]
+)
+def test_the_output_tells_whether_an_exit_came_before_the_cancel_that_the_logs_date_earlier(output, text, kind):
+    logs = {
+        "n1/slurmd.log": slurm("03:00:00 [7.0] error: *** STEP 7.0 ON n1 CANCELLED AT 2024-01-02T03:00:00 ***"),
+        "head/slurmctld.log": slurm("03:00:01 _job_complete: JobId=7 WEXITSTATUS 1"),
+    }
+    assert pick(output(text, **logs), "kind") == [kind]

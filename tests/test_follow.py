@@ -152,7 +152,7 @@ def test_an_extended_index_equals_a_new_one(bundle, monkeypatch, name):
     for start in range(260, 500, 30):
         append(log, "".join(map(line, range(start, start + 30))))
         with monkeypatch.context() as only_by_extending:
-            only_by_extending.delattr(loading.Loader, "_streams")
+            only_by_extending.delattr(loading.Loader, "_texts")
             followed = followed.refreshed()
         fresh = Investigation([log], Options(year=2024))
         rows = [

@@ -306,13 +306,13 @@ def test_following_sees_growth_rotation_new_logs_and_the_journal(machine, monkey
 def test_notes_and_the_cache_outlast_a_run(machine, tmp_path):
     machine.write(CONTROLLER, slurm_log(10_000))
     first = open_investigation([], Options(), quietly)
-    first.notebook.write(next(first.rows()), None, "look here")
-    entries = sorted((tmp_path / "cache").rglob("*"))
+    first.notebook.write(first.rows()[0], None, "look here")
+    entries = sorted((tmp_path / "cache").rglob("index/*"))
     machine.slurm_job("work/slurm-43.out")
     second = open_investigation([], Options(selection=Selection(job="43")), quietly)
     assert [note.text for note in second.notebook.notes] == ["look here"]
     assert any(path.is_file() for path in entries)
-    assert sorted((tmp_path / "cache").rglob("*")) == entries
+    assert sorted((tmp_path / "cache").rglob("index/*")) == entries
 
 
 @pytest.mark.parametrize("text", ["", slurm_log(5)])

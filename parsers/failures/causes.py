@@ -374,7 +374,8 @@ _WITHOUT_A_REASON = (
         cause=_FAILING_END,
         effect=_KILLS,
         relation=Relation.SAME_STEP,
-        window=Window(0, 3 * MINUTE),
+        # Only the launcher tells of a task's exit at once. The controller's stamp for it is after the kills.
+        window=Window(0, 3 * MINUTE, trusts_an_output=True),
         because="The rest of the job was ended after the first failure.",
     ),
     CauseRule(

@@ -54,6 +54,7 @@ class Window:
     lines_above: int = 0
     lines_below: int = 300
     needs_order: bool = False  # it does not hold where neither times nor lines show which came first
+    trusts_an_output: bool = False  # where one job's output has lines of both, their order there decides
 
 
 class Link(Enum):

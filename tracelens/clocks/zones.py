@@ -170,7 +170,7 @@ def _zone(proofs: list[_Proof], repeated_hours: list[int]) -> Zone:
 
 
 def _needed(proofs: list[int], zone: Zone) -> tuple[int, ...]:
-    """A crash loop proves its zone with every dump. Between two proofs of one day and offset, no other adds anything."""
+    """A crash loop proves its zone with every dump. Of one day and offset, the first and the last are enough."""
     runs = (list(run) for _, run in groupby(proofs, lambda proof: (proof // DAY, zone.offset_at(proof))))
     return tuple(proof for run in runs for proof in dict.fromkeys((run[0], run[-1])))
 

@@ -27,7 +27,7 @@ from tracelens.timeline.corpus import Corpus
 _BANNER_REACH = 256 << 10
 _BANNERS_TRIED = 8
 _REPORT_EVERY = 4000
-# A row, its line, text, writer, time and instant; then whether it is a record, and that record's host, pid, jobs and step.
+# A row, its line, text, writer, time and instant; whether it is a record; and if so its host, pid, jobs and step.
 _Facts = tuple[
     Row, int, str, Writer, Moment | None, int | None, object, str | None, int | None, tuple[str, ...], str | None
 ]

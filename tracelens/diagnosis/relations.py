@@ -95,6 +95,8 @@ class Relations:
     def _in_window(self, window: Window, one: Subject, other: Subject) -> bool:
         if one.first is None or one.last is None or other.first is None:
             return self._in_line_window(window, one, other)
+        if window.trusts_an_output and (outputs := one.text_files & other.text_files):
+            return any(_in_lines(window, one.lines[file], other.lines[file]) for file in outputs)
         start = other.first
         if start == one.first:
             # Within one stamp, the order of the lines tells which came first.
@@ -103,17 +105,16 @@ class Relations:
 
     def _in_line_window(self, window: Window, one: Subject, other: Subject) -> bool:
         if shared := [file for file in one.lines if file in other.lines]:
-            return any(
-                one.lines[file][0] - window.lines_above
-                <= other.lines[file][0]
-                <= one.lines[file][1] + window.lines_below
-                for file in shared
-            )
+            return any(_in_lines(window, one.lines[file], other.lines[file]) for file in shared)
         if window.needs_order:
             return False
         # Other files tell how the job ended, which is after the last line of its output.
         lines_left = (self._last_lines[file] - one.lines[file][1] for file in one.text_files)
         return min(lines_left, default=0) <= window.lines_below
+
+
+def _in_lines(window: Window, one: tuple[int, int], other: tuple[int, int]) -> bool:
+    return one[0] - window.lines_above <= other[0] <= one[1] + window.lines_below
 
 
 def _line_order(one: Subject, other: Subject) -> int:
@@ -220,10 +221,10 @@ class Neighbours(Generic[_Item]):
 
     def of(self, subject: Subject) -> list[_Item]:
         found = self._by_key.around(_keys(subject, self._relation), subject.first)
-        if self._relation is Relation.SAME_PROCESS and subject.programs:
-            # Two that have pids are one process only by those.
-            if by_name := self._without_pids if subject.pids else self._by_program:
-                found += by_name.around(_program_keys(subject, self._relation), subject.first)
+        is_by_name = self._relation is Relation.SAME_PROCESS and subject.programs
+        # Two that have pids are one process only by those.
+        if is_by_name and (by_name := self._without_pids if subject.pids else self._by_program):
+            found += by_name.around(_program_keys(subject, self._relation), subject.first)
         for file, (line, _) in subject.lines.items():
             if by_line := self._by_file if file in subject.text_files else self._by_text:
                 found += by_line.around((file,), line)

@@ -67,7 +67,7 @@ def _places(value: object, raw: bytes) -> set[tuple[int, int]]:
 
 
 class _Model:
-    """A segment that was parsed. Each later one that has to be parsed too may show that more of its numbers are free."""
+    """A segment that was parsed. A later one that has to be parsed too may show that more of its numbers are free."""
 
     def __init__(self, raw: bytes, first_row: int, stacks: Sequence[Stack]) -> None:
         self._raw, self.first_row, self.stacks = raw, first_row, stacks

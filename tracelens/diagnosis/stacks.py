@@ -30,7 +30,7 @@ class Reading:
 
 @dataclass(eq=False)
 class Stack:
-    """A copy of another is parsed when its `reading` is first needed. Code that sees every stack keeps to the fields."""
+    """A copy of another is parsed only when its `reading` is needed, so code that sees every stack avoids that."""
 
     row: Row  # where its header starts
     last_row: int

@@ -19,7 +19,7 @@ _ZERO = np.zeros(1, np.int64)
 
 
 def index_together(texts: Sequence[bytes], log_format: LogFormat | None, scanners: Scanners) -> list[Indexed | None]:
-    """Each text ends with a newline. None for a log with any line that is no record, where its neighbours may matter."""
+    """Each text ends with a newline. None for a log with a line that is no record: its neighbours may matter."""
     whole, clock, hits = build_index(MemoryContent(b"".join(texts)), log_format, scanners, lambda _: None)
     starts = np.array([0, *accumulate(map(len, texts))])
     firsts = whole.offsets.searchsorted(starts.astype(whole.offsets.dtype))

@@ -98,7 +98,7 @@ class Indexed(NamedTuple):
 
 
 class Scanners(NamedTuple):
-    """The triggers of tables and of bare text are few and have no rare words, so they cost as much as all the others."""
+    """The triggers of tables and of bare text have no rare words, so these few cost as much as all the others."""
 
     general: Scanner
     for_text: Scanner | None = None
