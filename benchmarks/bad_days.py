@@ -21,7 +21,7 @@ class _BadDay(NamedTuple):
 _CONTROLLER = _BadDay(
     "a controller's log of 200,000 jobs",
     inputs.controller_log,
-    {"job-failed": inputs.JOBS / 5, "crash": inputs.JOBS / 10},
+    dict.fromkeys(("crash", "killed", "limit-exceeded"), inputs.JOBS / 10),
 )
 _BAD_DAYS = (
     _BadDay("a crash loop with 20,000 stack dumps", inputs.crash_loop, {"restart-loop": inputs.CRASHES}),
@@ -66,7 +66,11 @@ def beside_the_release(bench: Bench) -> None:
         if day is _CONTROLLER:
             (jobs,) = bench.side_by_side(partial(run, listing("jobs", path)), runs=3)
             states = Counter(job["state"] for job in jobs.objects)
-            check(states == {"completed": inputs.JOBS * 0.7, "failed": inputs.JOBS * 0.3}, f"the jobs are {states}")
+            check(
+                states
+                == {"completed": inputs.JOBS * 7 // 10, "failed": inputs.JOBS // 5, "timeout": inputs.JOBS // 10},
+                f"the jobs are {states}",
+            )
             _beside(bench, "`jobs` on it, beside those findings", jobs, earlier)
     for command, path in (("events", bench.quiet(100)), ("signals", bench.bundle)):
         (own,) = bench.side_by_side(partial(run, listing(command, path)), runs=3)

@@ -131,8 +131,8 @@ def central_syslog(folder: Path, scale: float) -> None:
 
 
 def controller_log(folder: Path, scale: float) -> None:
-    """Of ten jobs, two end with an exit code and one by a signal."""
-    ends = {0: "WEXITSTATUS 1", 3: "WEXITSTATUS 2", 7: "WTERMSIG 11"}
+    """Of ten jobs, one crashes, one is killed and one runs out of time."""
+    ends = {0: "WTERMSIG 11", 3: "WTERMSIG 9"}
 
     def lines() -> Iterator[str]:
         for number in range(int(JOBS * scale)):
@@ -140,6 +140,9 @@ def controller_log(folder: Path, scale: float) -> None:
             yield f"{stamp} _slurm_rpc_submit_batch_job: JobId={job} InitPrio=4294 usec={300 + number % 700}"
             yield f"{stamp} sched: Allocate JobId={job} NodeList=node{number % 500:03} #CPUs=8 Partition=batch"
             stamp = slurm_stamp(number * 2.01 + 2)
+            if number % 10 == 7:
+                yield f"{stamp} Time limit exhausted for JobId={job}"
+                continue
             yield f"{stamp} _job_complete: JobId={job} {ends.get(number % 10, 'WEXITSTATUS 0')}"
             yield f"{stamp} _job_complete: JobId={job} done"
 
