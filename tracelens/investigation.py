@@ -1,4 +1,9 @@
-"""The one entry to the engine, for the TUI, the commands and the Python API."""
+"""The one entry to the engine, for the TUI, the commands and the Python API.
+
+What only some of them need is imported where it is used: each module adds to the start of every run.
+"""
+
+from __future__ import annotations
 
 import copy
 import os
@@ -8,19 +13,17 @@ from functools import partial
 from itertools import chain
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tracelens.bundle.collected import with_manifests
 from tracelens.bundle.exports import Exports
 from tracelens.bundle.files import BundleFile, bundle_name, check_paths, is_pipe, list_files
 from tracelens.bundle.following import Follower
 from tracelens.bundle.layouts import with_layouts
-from tracelens.bundle.local import LocalLogs
 from tracelens.bundle.pacing import pause_after
 from tracelens.bundle.unpacking import Unpacker
 from tracelens.diagnosis.analysis import Analysis
 from tracelens.diagnosis.finding import Evidence, Finding
-from tracelens.diagnosis.history.job import Job
-from tracelens.diagnosis.history.node_table import Node
 from tracelens.diagnosis.signals import SignalMention
 from tracelens.diagnosis.stacks import Stack
 from tracelens.diagnosis.tree import Branch, merged_stacks
@@ -52,10 +55,14 @@ from tracelens.timeline.order_cache import cached_order
 from tracelens.timeline.ordering import merged_order
 from tracelens.timeline.positions import Timeline
 from tracelens.timeline.so_far import Extent, SoFar
-from tracelens.views.checked import what_was_checked
-from tracelens.views.files import FileInfo, describe_file
-from tracelens.views.notebook import Notebook
-from tracelens.views.timeline_view import TimelineView, ViewSettings
+
+if TYPE_CHECKING:
+    from tracelens.bundle.local import LocalLogs
+    from tracelens.diagnosis.history.job import Job
+    from tracelens.diagnosis.history.node_table import Node
+    from tracelens.views.files import FileInfo
+    from tracelens.views.notebook import Notebook
+    from tracelens.views.timeline_view import TimelineView, ViewSettings
 
 _ROWS_WORTH_CACHING = 1_000_000
 _OUTPUT_SUFFIXES = (".out", ".err", ".stdout", ".stderr")
@@ -64,7 +71,7 @@ _OUTPUT_SUFFIXES = (".out", ".err", ".stdout", ".stderr")
 class PartialReader:
     """Reads what there is of a bundle that another thread is opening."""
 
-    def __init__(self, so_far: SoFar, reading_of: Callable[[Corpus, Extent, Reporter], "Investigation"]) -> None:
+    def __init__(self, so_far: SoFar, reading_of: Callable[[Corpus, Extent, Reporter], Investigation]) -> None:
         self._so_far, self._reading_of = so_far, reading_of
 
     @property
@@ -72,7 +79,7 @@ class PartialReader:
         """None while there is nothing to read."""
         return self._so_far.extent
 
-    def read(self, most_suspects: int, report: Reporter) -> "Investigation | None":
+    def read(self, most_suspects: int, report: Reporter) -> Investigation | None:
         """Its diagnosis looks at about so many of the rows that may tell of trouble. Raises TracelensError."""
         found = self._so_far.read(most_suspects, report)
         return self._reading_of(*found, report) if found else None
@@ -161,7 +168,7 @@ class Investigation:
         self._analyse(Corpus(settled(indexed, self.options, self._catalog), self._catalog))
         so_far.finish(self.corpus)
 
-    def _partial_reading(self, corpus: Corpus, extent: Extent, report: Reporter) -> "Investigation":
+    def _partial_reading(self, corpus: Corpus, extent: Extent, report: Reporter) -> Investigation:
         reading = copy.copy(self)
         # Its merged order must not take the place of the whole bundle's in the cache.
         reading.extent, reading._report, reading._cache = extent, report, None
@@ -180,13 +187,13 @@ class Investigation:
         self._last_order: tuple[Arrangement, Column] | None = None
         self._notebook: Notebook | None = None
 
-    def refreshed(self) -> "Investigation | None":
+    def refreshed(self) -> Investigation | None:
         """With Options.follow: a new reading if a file has changed. This one stays as it is."""
         if self._follower is None or not self._follower.has_changed():
             return None
         return self.reloaded()
 
-    def reloaded(self) -> "Investigation":
+    def reloaded(self) -> Investigation:
         """A new reading of the files as they are now. Raises TracelensError."""
         if any(map(is_pipe, self.paths)):
             raise TracelensError("What came through a pipe cannot be read again.")
@@ -234,10 +241,14 @@ class Investigation:
 
     @property
     def notebook(self) -> Notebook:
+        from tracelens.views.notebook import Notebook
+
         self._notebook = self._notebook or Notebook(self.corpus, self._notes, self._positions, bool(self.extent))
         return self._notebook
 
     def info(self, report: Reporter = quietly) -> list[FileInfo]:
+        from tracelens.views.files import describe_file
+
         infos: list[FileInfo] = []
         for loaded in self.corpus.files:
             report(Progress("Describing the files", len(infos), len(self.corpus.files)))
@@ -268,6 +279,8 @@ class Investigation:
         """Where "no findings" alone would read as good health."""
         if not self._scope.is_everything and (outside := len(self._analysis.findings)):
             return f"{outside:,} outside the selection."
+        from tracelens.views.checked import what_was_checked
+
         return what_was_checked(self._analysis, self._scope, self._report)
 
     def jobs(self) -> list[Job]:
@@ -325,6 +338,8 @@ class Investigation:
 
     def timeline_view(self, settings: ViewSettings | None = None, report: Reporter | None = None) -> TimelineView:
         """The timeline for a screen or a report; by default as the options have it."""
+        from tracelens.views.timeline_view import TimelineView, ViewSettings
+
         settings = settings or ViewSettings(self.options.selection, self.options.align)
         report = report or self._report
         is_own = settings.selection == self.options.selection and report is self._report

@@ -11,12 +11,10 @@ from tracelens.cli.listings import LISTINGS, followed
 from tracelens.cli.opening import open_investigation
 from tracelens.cli.output import complain, write_lines
 from tracelens.cli.progress_bar import ProgressBar
-from tracelens.cli.tables import table_lines
 from tracelens.errors import TracelensError
 from tracelens.investigation import Investigation
 from tracelens.options import Options
 from tracelens.progress import Progress
-from tracelens.views.job_rows import jobs_by
 
 _REPORT_EVERY = 1000
 
@@ -56,6 +54,8 @@ def print_listing(
         if options.follow:
             batches = followed(command, investigation)
         elif by:
+            from tracelens.views.job_rows import jobs_by
+
             command, batches = "groups", [(investigation, jobs_by(investigation.jobs(), by))]
         else:
             batches = [(investigation, LISTINGS[command](investigation))]
@@ -66,6 +66,8 @@ def print_listing(
             elif as_json:
                 write_lines(_with_progress(json_lines(command, investigation, items), bar), as_utf8=True)
             else:
+                from tracelens.cli.tables import table_lines  # it brings the screens' views with it
+
                 write_lines(_with_progress(table_lines(command, investigation, items, is_sequel=number > 0), bar))
             bar.close()
             _warn(investigation, told, bar)

@@ -1,8 +1,11 @@
 """Everything that is worked out about a whole bundle, each part once and only when it is first needed."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from operator import attrgetter
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,7 +15,6 @@ from tracelens.diagnosis.deaths import death_rows
 from tracelens.diagnosis.engine import Diagnosis
 from tracelens.diagnosis.explaining.wording import line_sentence, logged_text
 from tracelens.diagnosis.finding import Evidence, Finding
-from tracelens.diagnosis.history.tables import Tables
 from tracelens.diagnosis.incidents import Incident
 from tracelens.diagnosis.jobs import job_rows
 from tracelens.diagnosis.nearby import NearbyLines
@@ -35,6 +37,9 @@ from tracelens.sources.addresses import Symbolizer
 from tracelens.timeline.corpus import Corpus
 from tracelens.timeline.merge import Clock, rows_within
 from tracelens.timeline.output_text import instants_among
+
+if TYPE_CHECKING:
+    from tracelens.diagnosis.history.tables import Tables
 
 _LIVES_KEPT = 4
 # Longer than any reach within which one failure ends another.
@@ -181,6 +186,8 @@ class Analysis:
 
     @cached_property
     def tables(self) -> Tables:
+        from tracelens.diagnosis.history.tables import Tables  # most runs make none
+
         return Tables(self.corpus, self.incidents)
 
     def findings_of(self, incidents: Sequence[Incident], skews: Sequence[Skew]) -> list[Finding]:

@@ -1,12 +1,12 @@
 """From the engine's own values to the stable ones of the Python API and of JSON."""
 
+from __future__ import annotations
+
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tracelens import values
 from tracelens.diagnosis.finding import Effect, Finding
-from tracelens.diagnosis.history.job import Job
-from tracelens.diagnosis.history.node_table import Node
 from tracelens.diagnosis.ranks.culprit import Culprit
 from tracelens.diagnosis.signals import SignalMention
 from tracelens.diagnosis.stacks import Stack
@@ -17,7 +17,11 @@ from tracelens.parsers.ranks import fold_numbers
 from tracelens.parsers.stacks.traces import Frame
 from tracelens.parsers.stamps import iso_time
 from tracelens.sources.locator import Location
-from tracelens.views.files import FileInfo
+
+if TYPE_CHECKING:
+    from tracelens.diagnosis.history.job import Job
+    from tracelens.diagnosis.history.node_table import Node
+    from tracelens.views.files import FileInfo
 
 
 def _time(moment: Moment | None) -> str | None:

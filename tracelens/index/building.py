@@ -194,8 +194,10 @@ class _Builder:
     def add(self, offset: int, data: bytes, length: int) -> range:
         """`data` goes on for PADDING bytes after the block. Returns the part of it that may hold text or a table."""
         buffer, first_line = np.frombuffer(data, np.uint8), self._lines + self._inside_line
-        self._is_ascii, was_inside_line = self._is_ascii and bool(buffer.max() < 128), self._inside_line
-        starts, ends, lines = self._split(data, buffer, length)
+        # With a sign, the bytes beyond ASCII are below NUL, so one pass tells of both.
+        lowest, was_inside_line = int(buffer.view(np.int8).min()), self._inside_line
+        self._is_ascii = self._is_ascii and lowest >= 0
+        starts, ends, lines = self._split(data, buffer, length, lowest <= 0 and data.find(0, 0, length) >= 0)
         stamps = self._stamps.read(data, buffer, starts, ends) if self._stamps else None
         share, rows, text = (offset + length) / self._size, _ALL, range(length)
         if stamps and self._format and not self._format.is_table and not was_inside_line:
@@ -225,14 +227,16 @@ class _Builder:
             self._note_lines((np.arange(len(starts)) + first_line if lines is None else lines)[rows])
         return range(text.start, min(text.stop, length))
 
-    def _split(self, data: bytes, buffer: Bytes, length: int) -> tuple[Integers, Integers, Integers | None]:
+    def _split(
+        self, data: bytes, buffer: Bytes, length: int, has_nul: bool
+    ) -> tuple[Integers, Integers, Integers | None]:
         """Where the block's lines start and end, and their 0-based numbers unless they simply count on."""
         newlines, lines = _newlines(buffer[:length]), None
         ends = newlines if data[length - 1] == _NEWLINE else np.append(newlines, length)
         starts = np.zeros(len(ends), np.int64)
         np.add(ends[:-1], 1, out=starts[1:])
         skipped = int(self._inside_line)
-        if data.find(0, 0, length) >= 0:
+        if has_nul:
             # A crashed writer leaves NULs, and the next record follows them without a newline.
             edges = np.flatnonzero(np.diff(buffer[:length] == 0, prepend=False, append=False))
             starts, ends = np.sort(np.append(starts, edges[1::2])), np.sort(np.append(ends, edges[::2]))

@@ -28,11 +28,12 @@ from tracelens.parsers.recover.alike import AlikeDocuments
 from tracelens.parsers.recover.document import Origin, Part, recover
 from tracelens.parsers.signatures import Scan
 from tracelens.parsers.stacks import DIALECTS
-from tracelens.parsers.text import decode
+from tracelens.parsers.text import ZEROS, decode
 
 # Any stray line sends a file up to this size through repair. A larger one goes only if its head needs repair.
 SMALL_FILE = 1 << 20
 LARGEST_REPAIR = 128 << 20
+_START_OF_A_LINE = 32
 _NO_ORIGIN = Origin()
 
 
@@ -80,6 +81,13 @@ def _repaired(part: Part) -> _Text:
     data, line_numbers = text.encode(errors="replace"), np.array(part.line_numbers, np.int64)
     small = data if len(data) <= SMALL_FILE else b""
     return _Text(MemoryContent(data), part.origin, text[:HEAD_BYTES], small, line_numbers=line_numbers)
+
+
+def _are_all_stamped(text: str, log_format: LogFormat) -> bool:
+    """Lines that start with the same bytes but for their digits are checked once."""
+    lines = text.split("\n")
+    heads = lines if log_format.stamps_move else [line[:_START_OF_A_LINE].translate(ZEROS) for line in lines]
+    return all(log_format.match_stamp(f"{line}\n") for line in dict(zip(heads, lines, strict=True)).values())
 
 
 def _unreadable(file: BundleFile, error: OSError) -> LoadedFile:
@@ -216,7 +224,7 @@ class Loader:
     def _large_file(self, file: BundleFile, as_it_lies: _Text, look: FirstLook) -> list[_Text]:
         head = as_it_lies.head = look.head.rpartition("\n")[0] or look.head
         content, log_format = as_it_lies.content, look.origin.format
-        if look.is_plausible and log_format and all(log_format.match_stamp(f"{line}\n") for line in head.split("\n")):
+        if look.is_plausible and log_format and _are_all_stamped(head, log_format):
             return [as_it_lies]
         # Progress bars are also undone as each row is read, so they are no reason for a slow repair.
         document = recover(with_bars_as_shown(head), path_of(file), self._catalog, look.forced)

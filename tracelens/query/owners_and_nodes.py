@@ -1,14 +1,16 @@
 """The filter terms `user:` and `node:`."""
 
+from __future__ import annotations
+
 import re
 from fnmatch import fnmatchcase
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tracelens.diagnosis.analysis import Analysis
 from tracelens.diagnosis.entities import host_names
-from tracelens.diagnosis.history.job import Job
 from tracelens.hostlists import HostFilter
 from tracelens.index.arrays import Mask
 from tracelens.index.stream import Row
@@ -16,6 +18,9 @@ from tracelens.progress import Reporter
 from tracelens.query.conditions import Condition, OnHosts, Subject
 from tracelens.scan.search import Search
 from tracelens.scan.sweep import Piece, sweep
+
+if TYPE_CHECKING:
+    from tracelens.diagnosis.history.job import Job
 
 # A number that is no part of a date or a time.
 _NUMBER = re.compile(rb"(?<![\d/.-])(?<!\d\d:)\d+(?![\d/]|[-:]\d\d[-:])")

@@ -1,15 +1,16 @@
 """The part of a bundle that a selection leaves."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tracelens.diagnosis.analysis import Analysis
 from tracelens.diagnosis.entities import host_names
 from tracelens.diagnosis.finding import Finding
-from tracelens.diagnosis.history.job import Job
-from tracelens.diagnosis.history.node_table import Node, with_jobs
 from tracelens.diagnosis.observations import Observation
 from tracelens.diagnosis.signals import SignalMention
 from tracelens.diagnosis.stacks import Stack
@@ -20,6 +21,10 @@ from tracelens.options import Selection
 from tracelens.progress import Reporter
 from tracelens.query.conditions import Subject
 from tracelens.query.filtering import condition_of
+
+if TYPE_CHECKING:
+    from tracelens.diagnosis.history.job import Job
+    from tracelens.diagnosis.history.node_table import Node
 
 
 def _subject(pieces: Sequence[Sequence[Row]], lines: Sequence[Observation]) -> Subject:
@@ -138,6 +143,8 @@ class Scope:
 
     def nodes(self, report: Reporter) -> list[Node]:
         """By name, with the selected jobs and findings. A node is there at all times."""
+        from tracelens.diagnosis.history.node_table import with_jobs  # most runs make no table
+
         tables = self._analysis.tables.read(report)
         if self.is_everything:
             return with_jobs(tables.nodes, tables.jobs, self.findings)
