@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import cache
+from itertools import repeat
+from operator import call
 
 from tracelens.parsers.patterns import lazy
 from tracelens.parsers.system import JobIds
@@ -24,9 +26,11 @@ class JobNames:
         self._arrays = _any_of(each.array for each in schedulers)
         self._internal_ids = _any_of(each.internal for each in schedulers)
         self.both_ids = [each.both_ids for each in schedulers if each.both_ids]
-        self._alias_tests = [each.has_alias for each in schedulers]
-        self._with_spellings = [each for each in schedulers if each.spellings]
-        self.of_output = lru_cache(maxsize=1024)(self._of_output)
+        self._alias_tests = [each.has_alias for each in schedulers if each.has_alias]
+        self._with_spellings = [
+            (_any_of((each.output_file, each.cgroup)), each) for each in schedulers if each.spellings
+        ]
+        self.of_output = cache(self._of_output)
 
     def _of_output(self, path: str) -> str | None:
         found = self._outputs.search(path)
@@ -34,8 +38,8 @@ class JobNames:
 
     def _reported(self, found: re.Match[str]) -> str:
         job = _id_in(found) or ""
-        for each in self._with_spellings:
-            if any(pattern and re.search(pattern, found[0]) for pattern in (each.output_file, each.cgroup)):
+        for pattern, each in self._with_spellings:
+            if pattern.search(found[0]):
                 return each.reported(job)
         return job
 
@@ -51,7 +55,7 @@ class JobNames:
         return _id_in(self._arrays.match(job))
 
     def is_internal(self, job: str) -> bool:
-        return self._internal_ids.fullmatch(job) is not None
+        return not job.isdigit() and self._internal_ids.fullmatch(job) is not None
 
     def internal_ids_in(self, message: str, job: str) -> list[str]:
         """Those that the message gives for this job."""
@@ -59,4 +63,4 @@ class JobNames:
         return [found["internal"] for found in pairs if found["job"] == job]
 
     def has_alias(self, job: str) -> bool:
-        return any(test(job) for test in self._alias_tests)
+        return any(map(call, self._alias_tests, repeat(job)))

@@ -22,7 +22,7 @@ class JobIds:
     step: Callable[[str], str | None] = lambda written: None
     enclosing_steps: frozenset[str] = frozenset()  # these last as long as the job, and so stand for all its steps
     always_killed_steps: frozenset[str] = frozenset()
-    has_alias: Callable[[str], bool] = lambda job: False  # a record follows such an id with another of the same job
+    has_alias: Callable[[str], bool] | None = None  # a record follows such an id with another of the same job
     array: str | None = None  # finds the array in a task's id
     output_file: str | None = None  # finds the job in the default name of its output
     script: str | None = None  # finds the job in the path of the scheduler's copy of its script

@@ -6,6 +6,7 @@ from functools import lru_cache
 from tracelens.parsers.progress_bars import with_bars_as_shown
 
 DIGITS_ALIKE = bytes.maketrans(b"123456789", b"000000000")
+HEX_ALIKE = bytes.maketrans(b"123456789abcdef", b"0" * 15)
 ZEROS = str.maketrans("123456789", "000000000")
 _NON_ASCII = re.compile(rb"[\x80-\xff][\x80-\xff]*")  # in this form, `re` skips to its first byte
 # Latin-1 is for the five bytes that cp1252 lacks, so that any bytes fit one of these.

@@ -9,7 +9,7 @@ from tracelens.parsers.failures import types
 from tracelens.parsers.failures.vocabulary import Confidence, Role, Verdict
 from tracelens.parsers.patterns import lazy
 
-_RANK_DETAIL = lazy(r"(?<=[Rr]ank )\d+|\d+(?:\.\d+){3}|(?<![\da-fx])\d{4,}")
+_RANK_DETAIL = lazy(r"\d(?:(?<=[Rr]ank \d)\d*|\d*(?:\.\d+){3}|(?<![\da-fx]\d)\d{3,})")
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,18 +21,19 @@ _BINARIES = {
     b"Rar!\x1a": "a RAR archive, which tracelens cannot open",
     b"\x04\x22\x4d\x18": "lz4-compressed, which tracelens cannot open",
 }
+_MAGICS = tuple(_BINARIES)
 _CONTROLS = re.compile(rb"\0+|[\x01-\x06\x0e-\x1a\x1c-\x1f]")
 _USUAL_BYTES = bytes(byte for byte in range(256) if not _CONTROLS.match(bytes([byte])))
 
 
 def wide_encoding(head: bytes) -> str | None:
     """UTF-16 or UTF-32, or None for any other file."""
-    if head.startswith(tuple(_BINARIES)):
+    if head.startswith(_MAGICS):
         return None
     # In whole code units, since a file may be cut short inside one.
     sample = head[: min(_SAMPLE_BYTES, len(head) // 4 * 4)]
     # The library takes some logs with a few NULs for UTF-16, and asking it about thousands of files is slow.
-    has_many_nuls = len(re.findall(rb"\0+", sample)) > 3 + len(sample) // 32
+    has_many_nuls = 0 in sample and len(re.findall(rb"\0+", sample)) > 3 + len(sample) // 32
     if not has_many_nuls and not sample.startswith((codecs.BOM_LE, codecs.BOM_BE)):
         return None
     from charset_normalizer import from_bytes
@@ -76,6 +77,7 @@ def leading_filler(content: Content) -> int:
 
 def binary_kind(head: bytes) -> str | None:
     """None for text. A run of NULs counts as one odd byte, since a crashed writer leaves such runs in logs."""
-    known = next((kind for magic, kind in _BINARIES.items() if head.startswith(magic)), None)
+    if head.startswith(_MAGICS):
+        return next(kind for magic, kind in _BINARIES.items() if head.startswith(magic))
     odd = len(_CONTROLS.findall(head)) if head.translate(None, _USUAL_BYTES) else 0
-    return known or ("binary data" if odd > 3 and 20 * odd > len(head.replace(b"\0", b"")) else None)
+    return "binary data" if odd > 3 and 20 * odd > len(head.replace(b"\0", b"")) else None

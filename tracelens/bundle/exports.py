@@ -22,8 +22,12 @@ class Exports:
         self._catalog, self._formats = catalog, formats
 
     def opened(self, file: BundleFile, content: Content, head: bytes, tell: Callable[[], None]) -> list[BundleFile]:
-        """Nothing for a file that is no export."""
-        if not may_be_an_export(head) or self._is_something_else(file, head):
+        """Nothing for a file that is no export. A job's output is none, whatever it quotes."""
+        if (
+            self._catalog.job_names.of_output(file.name)
+            or not may_be_an_export(head)
+            or self._is_something_else(file, head)
+        ):
             return []
         if content.size > LARGEST_EXPORT:
             warning = f"a log store's export of more than {LARGEST_EXPORT >> 20} MiB is read as plain text; split it"
@@ -37,8 +41,8 @@ class Exports:
         return [*_other_text(file, content, data, export), *sorted(members, key=lambda member: member.name)]
 
     def _is_something_else(self, file: BundleFile, head: bytes) -> bool:
-        """A log or a job's output may quote an entry, or be JSON of its own."""
-        if given_format(self._formats, file.name) or self._catalog.job_names.of_output(file.name):
+        """A log may quote an entry, or be JSON of its own."""
+        if given_format(self._formats, file.name):
             return True
         first_line = decode(head).lstrip().partition("\n")[0]
         return any(not fit.is_weak for fit in self._catalog.fits(first_line))

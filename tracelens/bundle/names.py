@@ -2,10 +2,12 @@
 
 import re
 from fnmatch import fnmatch
+from functools import lru_cache
 
 from tracelens.parsers.patterns import lazy
 from tracelens.parsers.stamps import Stamp, find_stamp, stamp_pattern
 from tracelens.parsers.systems import SYSTEMS
+from tracelens.parsers.text import ZEROS
 
 _PLAIN_FOLDERS = lazy(
     r"(?i)var|tmp|opt|usr|etc|run|srv|lib|proc|sys|root|home|scratch|local|spool|default|common|old|new|archived?|current"
@@ -37,6 +39,12 @@ def _is_host(folder: str) -> bool:
 
 def host_in_path(name: str) -> str | None:
     """The nearest folder that is not one of the usual ones, unless the file's own name carries a host."""
+    # No digit's value decides whether there is one, and an array's outputs differ in nothing else.
+    return _host_in(name.translate(ZEROS)) and _host_in(name)
+
+
+@lru_cache(maxsize=1024)
+def _host_in(name: str) -> str | None:
     # An archive of one node's logs is often named after it.
     name = _ARCHIVE_OF_HOST.sub(r"\1/", name)
     folders, _, file_name = name.rpartition("/")
@@ -51,13 +59,15 @@ def host_in_path(name: str) -> str | None:
 
 def given_format(formats: tuple[tuple[str, str], ...], name: str) -> str | None:
     """`formats` has the globs and names of --format."""
+    if not formats:
+        return None
     base_name = name.rpartition("/")[2]
     return next((given for glob, given in formats if fnmatch(name, glob) or fnmatch(base_name, glob)), None)
 
 
 def without_rotation(name: str) -> str:
     """The name of the live log that a rotated or compressed file was once."""
-    return _ROTATION.sub("", name) or name
+    return name if name.endswith((".out", ".err", ".log")) else _ROTATION.sub("", name) or name
 
 
 def may_be_rotated_from(name: str, live_name: str) -> bool:

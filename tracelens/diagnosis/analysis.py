@@ -26,6 +26,7 @@ from tracelens.diagnosis.stack_observations import observe_stacks
 from tracelens.diagnosis.stack_repeats import StackFinder
 from tracelens.diagnosis.stacks import Stack
 from tracelens.index.arrays import Integers, Mask, distinct
+from tracelens.index.cache import SMALLEST_FILE
 from tracelens.index.stream import Row, Stream
 from tracelens.lazy import cached_property
 from tracelens.parsers.signatures import Scan, Signature, Use
@@ -42,6 +43,8 @@ if TYPE_CHECKING:
     from tracelens.diagnosis.history.tables import Tables
 
 _LIVES_KEPT = 4
+_FILES_A_REPORT = 16
+_USES_OF_TROUBLE = (None, Use.JOB_OF_TEXT)
 # Longer than any reach within which one failure ends another.
 _WINDOW_MARGIN = 2 * HOUR
 
@@ -83,14 +86,13 @@ class Analysis:
     def trouble(self) -> list[Observation]:
         observations: list[Observation] = []
         for done, stream in enumerate(self.corpus.streams):
-            self.report(Progress("Looking for trouble", done, len(self.corpus.streams)))
-            hits = {
-                signature: rows
-                for signature, rows in stream.signature_rows.items()
-                if signature.use in (None, Use.JOB_OF_TEXT)
-            }
-            hits = dict(zip(hits, self._near_window(stream, list(hits.values())), strict=True))
-            observations += observe_hits(self.corpus, stream, hits, self.report)
+            if done % _FILES_A_REPORT == 0:
+                self.report(Progress("Looking for trouble", done, len(self.corpus.streams)))
+            hits = {each: rows for each, rows in stream.signature_rows.items() if each.use in _USES_OF_TROUBLE}
+            if self._window:
+                hits = dict(zip(hits, self._near_window(stream, list(hits.values())), strict=True))
+            if hits:
+                observations += observe_hits(self.corpus, stream, hits, self.report)
         return observations
 
     @cached_property
@@ -99,7 +101,8 @@ class Analysis:
         stacks: list[Stack] = []
         finder = StackFinder(self.corpus, self._symbolizer)
         for done, loaded in enumerate(self.corpus.files):
-            self.report(Progress("Reading stacks", done, len(self.corpus.files)))
+            if done % _FILES_A_REPORT == 0 or (loaded.file.content and loaded.file.content.size >= SMALLEST_FILE):
+                self.report(Progress("Reading stacks", done, len(self.corpus.files)))
             found: list[Stack] = []
             for stream in loaded.streams:
                 if len(stream.trace_rows):

@@ -16,7 +16,7 @@ from tracelens.parsers.failures.vocabulary import Confidence, Entity, FailureTyp
 ROLE_ORDER = {role: number for number, role in enumerate(Role)}
 DOUBT_ORDER = {confidence: number for number, confidence in enumerate(Confidence)}
 ALL_LINKS = tuple(Link)
-_NUMBER = re.compile(r"0x[0-9a-fA-F]+|\d+")
+_NUMBER = re.compile(r"\d(?:(?<=0)x[0-9a-fA-F]+|\d*)")
 
 
 def least_sure(*confidences: Confidence) -> Confidence:

@@ -20,7 +20,7 @@ _WORD = re.compile(rb"[\w\x80-\xff]+(?:\.\w+)*")
 _FIRST_NUMBER = re.compile(r"\d+")
 # Once so many jobs were asked for, the others will be too, and a batch reads them several times as fast.
 _MOST_READ_SINGLY = 100
-_SMALL_STREAM = 1 << 20
+_SMALL_STREAM = 256 << 10
 _STAGE = "Reading the jobs' records"
 
 
@@ -94,7 +94,8 @@ class JobRecords:
     def _hits_in_small_streams(self) -> dict[Stream, dict[Signature, Integers]]:
         """Reading them costs more than scanning them, so they are read once for all signatures."""
         scanner = SignatureScanner([each for each in self._corpus.catalog.signatures if each.scan is Scan.JOB])
-        return scanner.scan([each for each in self._streams if each.content.size <= _SMALL_STREAM], _STAGE, quietly)
+        small = [stream for stream in self._streams if stream.content.size <= _SMALL_STREAM]
+        return scanner.scan(scanner.with_hits(small), _STAGE, quietly)
 
     def _scan(self, signatures: Sequence[Signature]) -> None:
         found = dict(self._hits_in_small_streams)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
 
 from tracelens.bundle.files import BundleFile
@@ -11,6 +11,7 @@ from tracelens.diagnosis.failures import Context, Failure, with_effects
 from tracelens.diagnosis.observations import Observation, instant_of
 from tracelens.diagnosis.passages import Passage, Passages
 from tracelens.diagnosis.repeats import Repeat
+from tracelens.index.stream import Stream
 from tracelens.parsers.failures import quoting
 from tracelens.parsers.failures.by_words import shown_by
 from tracelens.parsers.failures.rules import ContextRule
@@ -19,7 +20,7 @@ from tracelens.parsers.labels import rank_in_label
 from tracelens.parsers.last_words.choosing import Quotation, goes_on, last_words, shape_of
 from tracelens.parsers.last_words.forms import VAGUE, Strength
 from tracelens.parsers.signatures import Match
-from tracelens.parsers.text import shortened
+from tracelens.parsers.text import ZEROS, shortened
 
 # The least score of a complaint. A line that its writer marks as an error has 3, and one with "failed" in it 2.
 _AFTER_A_FAILURE = 1.6
@@ -40,6 +41,11 @@ def _explains_its_files(failure: Failure) -> bool:
     return failure.type.entity is Entity.NODE or (is_a_sure_reason and not failure.type.is_sent)
 
 
+@lru_cache(maxsize=1024)
+def _is_vague(reason: str) -> bool:
+    return VAGUE.search(reason) is not None
+
+
 def _waited_long(failure: Failure) -> bool:
     return failure.type.bystanders is not None and failure.type.bystanders.waited_long
 
@@ -57,15 +63,21 @@ class LastWords:
         self._known = entities.corpus.catalog.reason_words
         self._passages = Passages(entities.corpus, entities.observations)
         self._roots = [failure for failure in failures if failure.cause is None]
-        self._lines_by_file: dict[BundleFile, list[Observation]] = defaultdict(list)
-        self._explained: set[BundleFile] = set()
-        self._told = {seen.row.stream for failure in failures for seen in failure.observations}
-        self._failed_jobs = {job for failure in failures for job in failure.subject.jobs}
-        for failure in failures:
+        self._failures = list(failures)
+        self._explained = {file for each in failures if _explains_its_files(each) for file in each.subject.lines}
+        self._quoted: set[Stream] = set()
+
+    @cached_property
+    def _lines_by_file(self) -> dict[BundleFile, list[Observation]]:
+        by_file = defaultdict(list)
+        for failure in self._failures:
             for seen in failure.observations:
-                self._lines_by_file[seen.row.stream.file].append(seen)
-            if _explains_its_files(failure):
-                self._explained.update(failure.subject.lines)
+                by_file[seen.row.stream.file].append(seen)
+        return by_file
+
+    @cached_property
+    def _told(self) -> set[Stream]:
+        return self._quoted.union(seen.row.stream for failure in self._failures for seen in failure.observations)
 
     def for_known_failures(self) -> list[Failure]:
         """Each new failure is the cause of a way out or an echo that had none."""
@@ -76,11 +88,11 @@ class LastWords:
                 self._note_the_error_behind(root)
             elif root.type.entity is Entity.NODE:
                 self._note_what_it_said_before(root)
-            elif words := self._words_for(root):
+            elif (self._passages.texts or not root.subject.jobs) and (words := self._words_for(root)):
                 failure = found.setdefault(words.row, Failure.of([words], self._entities.subject_of(words)))
                 root.cause, root.rule = failure, quoting.WAY_OUT_RULE
                 failure.effects.append(root)
-        self._told.update(failure.lead.row.stream for failure in found.values())
+        self._quoted.update(failure.lead.row.stream for failure in found.values())
         self._explained.update(file for failure in found.values() for file in failure.subject.lines)
         return list(found.values())
 
@@ -141,8 +153,8 @@ class LastWords:
 
     def _note_what_it_said_before(self, root: Failure) -> None:
         """A fault often comes of carrying on after an error."""
-        first = min(root.observations, key=_place)
-        if first.is_text and (root.role is Role.ECHO if root.type.entity is Entity.NODE else root.type.needs_stack):
+        may_follow_an_error = root.role is Role.ECHO if root.type.entity is Entity.NODE else root.type.needs_stack
+        if may_follow_an_error and root.subject.text_files and (first := min(root.observations, key=_place)).is_text:
             passage = self._passages.just_above(first.row, _JUST_BEFORE)
             # A stack with no signal was printed on purpose, after the line that says why.
             least = _MARKED if any(seen.signal for seen in root.observations) else _AFTER_A_FAILURE
@@ -159,7 +171,7 @@ class LastWords:
 
     def _note_the_error_behind(self, root: Failure) -> None:
         """A daemon's "cannot initialize" comes after the error that says why."""
-        if not root.context and VAGUE.search(root.lead.match.values.get("reason", "")):
+        if not root.context and (reason := root.lead.match.values.get("reason")) and _is_vague(reason.translate(ZEROS)):
             above = [self._passages.just_above(root.lead.row, _JUST_BEFORE)] if root.lead.is_text else []
             for passage in above or self._passages.of_daemon(root.subject):
                 quotation = last_words(
@@ -225,7 +237,8 @@ class LastWords:
 
     @cached_property
     def _shapes_in_good_runs(self) -> frozenset[str]:
-        outputs = (files for job, files in self._passages.outputs.items() if job not in self._failed_jobs)
+        failed_jobs = {job for failure in self._failures for job in failure.subject.jobs}
+        outputs = (files for job, files in self._passages.outputs.items() if job not in failed_jobs)
         shapes: set[str] = set()
         for files in islice(outputs, _GOOD_RUNS_READ):
             for passage in (self._passages.around(file, None) for file in files):

@@ -89,6 +89,8 @@ def _needs_fallback(corpus: Corpus, row: Row) -> bool:
 def _facts_of(row: Row) -> _Facts:
     stream, number = row
     known = row, stream.line(number), stream.text(number), stream.writer(number)
+    if stream.origin.format is None:
+        return *known, None, None, False, None, None, (), None
     event, parsed = stream.event(number), stream.record(number)
     if event is None or parsed is None:
         return *known, stream.moment(number), instant_of(row), False, None, None, (), None
@@ -267,11 +269,12 @@ def observe_hits(
     repeats: dict[tuple[int, Signature], tuple[Repeat, ...]] = {}
     for signature, hits in signature_rows.items():
         rows = hits.tolist()
-        if is_output(stream) and (kept := folded(stream, signature, rows)):
+        if len(rows) > FEW_ROWS and is_output(stream) and (kept := folded(stream, signature, rows)):
             rows = list(kept)
             repeats |= {(row, signature): own for row, own in kept.items() if own}
-        shared = {row: (*by_row[row], signature) for row in by_row.keys() & rows}
-        by_row |= dict.fromkeys(rows, (signature,)) | shared
+        shared = {row: (*by_row[row], signature) for row in by_row.keys() & rows} if by_row else {}
+        by_row.update(zip(rows, repeat((signature,))))
+        by_row |= shared
     observer, found, kinds = _Observer(corpus, stream), list[Observation](), stream.index.kinds
     for done, (row, observations) in enumerate(observer.rows(by_row), 1):
         if done % _REPORT_EVERY == 0:

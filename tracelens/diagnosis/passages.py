@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from tracelens.bundle.files import BundleFile
 from tracelens.diagnosis.entities import COMMAND_LENGTH, Subject
@@ -51,7 +51,7 @@ class Passage:
 
 
 class Passages:
-    def __init__(self, corpus: Corpus, observations: Iterable[Observation]) -> None:
+    def __init__(self, corpus: Corpus, observations: Sequence[Observation]) -> None:
         self._corpus = corpus
         self.texts: dict[BundleFile, list[Stream]] = defaultdict(list)
         self.outputs: dict[str, dict[BundleFile, None]] = defaultdict(dict)
@@ -62,11 +62,16 @@ class Passages:
                 self.texts[stream.file].append(stream)
                 if job := stream.job_of_output:
                     self.outputs[job][stream.file] = None
-        self._read: dict[BundleFile, list[Observation]] = defaultdict(list)
-        for seen in observations:
-            if seen.stack or seen.verdict or seen.match.signal:
-                self._read[seen.row.stream.file].append(seen)
+        self._observations = observations
         self._taken: dict[BundleFile, set[Row]] = {}
+
+    @cached_property
+    def _read(self) -> dict[BundleFile, list[Observation]]:
+        by_file = defaultdict(list)
+        for seen in self._observations:
+            if seen.stack or seen.verdict or seen.match.signal:
+                by_file[seen.row.stream.file].append(seen)
+        return by_file
 
     def _taken_rows(self, file: BundleFile) -> set[Row]:
         if file not in self._taken:

@@ -75,10 +75,10 @@ class _Passage:
 
 def windows(stream: Stream, hits: Integers) -> Iterator[tuple[range, Integers]]:
     """Each with its hits."""
-    is_one = len(hits) and hits[-1] - hits[0] <= LONGEST_GAP
+    is_one = len(hits) and hits.item(-1) - hits.item(0) <= LONGEST_GAP
     for own in [hits] if is_one else np.split(hits, np.flatnonzero(np.diff(hits) > LONGEST_GAP) + 1):
         if len(own):
-            yield range(max(int(own[0]) - ABOVE, 0), min(int(own[-1]) + BELOW + 1, len(stream))), own
+            yield range(max(own.item(0) - ABOVE, 0), min(own.item(-1) + BELOW + 1, len(stream))), own
 
 
 def _texts_and_writers(stream: Stream, window: range) -> tuple[dict[int, str], list[Writer]]:

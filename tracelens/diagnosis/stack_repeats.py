@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -12,15 +13,15 @@ import numpy as np
 from tracelens.diagnosis.observations import is_output
 from tracelens.diagnosis.stack_reading import ABOVE, dating_rows, signal_of, stacks_in, windows
 from tracelens.diagnosis.stacks import BELOW, Reading, Stack
-from tracelens.index.arrays import Bytes, Integers
+from tracelens.index.arrays import FEW_ROWS, Bytes, Integers
 from tracelens.index.moments import Moment
 from tracelens.index.stream import Row, Stream
 from tracelens.parsers.stamps import SECOND
+from tracelens.parsers.text import HEX_ALIKE
 from tracelens.records.times import Times
 from tracelens.sources.addresses import Symbolizer
 from tracelens.timeline.corpus import Corpus
 
-_HEX_ALIKE = bytes.maketrans(b"123456789abcdef", b"0" * 15)
 _NUMBER = re.compile(rb"0x[0-9a-f]+|(?<![0-9a-z])[0-9a-f]{8,}(?![0-9a-z])|[0-9]+")
 _VARYING = b"0123456789abcdef "
 _ROWS_A_READ, _BYTES_A_READ = 2048, 256 << 10
@@ -171,6 +172,12 @@ class _Text:
     def of(self, rows: range) -> bytes:
         return self._data[self._offsets[rows.start - self._first_row] : self._offsets[rows.stop - self._first_row]]
 
+    def cut(self, rows: range, core: range) -> tuple[bytes, bytes, bytes]:
+        """What is above some of these rows, they themselves, and what is below."""
+        data, offsets, first = self._data, self._offsets, self._first_row
+        start, stop = offsets[core.start - first], offsets[core.stop - first]
+        return data[offsets[rows.start - first] : start], data[start:stop], data[stop : offsets[rows.stop - first]]
+
 
 class _NotRepeatingError(Exception):
     """A window's segments cannot be read apart, or too few of them are copies."""
@@ -220,7 +227,7 @@ class StackFinder:
                 if len(segments) > 1:
                     raise _NotRepeatingError
                 return [*self._of_segment(stream, segment)]
-            run_shape = text.of(segment.run).translate(_HEX_ALIKE)
+            run_shape = text.of(segment.run).translate(HEX_ALIKE)
             core, raw, key = self._keyed(text, segment, self._margins.get(run_shape))
             models = self._models.get((setting, key), ())
             for model in models:
@@ -251,9 +258,9 @@ class StackFinder:
         core = (
             range(max(run.start - margins[0], rows.start), min(run.stop + margins[1], rows.stop)) if margins else rows
         )
-        raw, outside = text.of(core), (text.of(range(rows.start, core.start)), text.of(range(core.stop, rows.stop)))
-        words = (each.translate(None, _VARYING) for each in outside)
-        return core, raw, (raw.translate(_HEX_ALIKE), *words, *_layout(text.stream, segment))
+        above, raw, below = text.cut(rows, core)
+        words = above.translate(None, _VARYING), below.translate(None, _VARYING)
+        return core, raw, (raw.translate(HEX_ALIKE), words, _layout(text.stream, segment))
 
     def _gives(self, stream: Stream, rows: range, segment: _Segment, stacks: list[Stack]) -> bool:
         """Whether parsing other rows than the segment's gives the same stacks for it."""
@@ -283,14 +290,17 @@ class StackFinder:
             self._models[key] = [*self._models.get(key, [])[1 - _MODELS_A_KEY :], model]
 
     def _stacks_of(self, stream: Stream, copies: list[_Copy]) -> Iterator[Stack]:
-        shifts = [copy.shift for copy in copies for _ in copy.model.stacks]
-        if not shifts:
+        dating = [(time + copy.shift, at + copy.shift) for copy in copies for time, at in copy.model.dating_rows]
+        if not dating:
             return
-        lines = stream.lines(np.array([copy.model.first_row + copy.shift for copy in copies]))
-        time_rows, instant_rows = np.array([rows for copy in copies for rows in copy.model.dating_rows]).T + shifts
         digits = [own.time.digits if own.time else 0 for copy in copies for own in copy.model.stacks]
-        times = iter(Times(stream, time_rows).moments(digits))
-        instants, in_output = iter(Times(stream, instant_rows).instants), is_output(stream)
+        firsts, in_output = [copy.model.first_row + copy.shift for copy in copies], is_output(stream)
+        lines = stream.lines(np.array(firsts)) if len(firsts) > FEW_ROWS else list(map(stream.line, firsts))
+        times: Iterator[Moment | None] = repeat(None)
+        instants: Iterator[int | None] = repeat(None)
+        if stream.origin.format:
+            time_rows, instant_rows = np.array(dating).T
+            times, instants = iter(Times(stream, time_rows).moments(digits)), iter(Times(stream, instant_rows).instants)
         for copy, line in zip(copies, lines, strict=True):
             shift, down = copy.shift, line - copy.model.first_line
             for number, own in enumerate(copy.model.stacks):

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tracelens.bundle.content import BLOCK_SIZE, Content, padded_blocks
-from tracelens.index.arrays import FEW_ROWS, Bytes, Column, Integers, Mask
+from tracelens.index.arrays import Bytes, Column, Integers, Mask
 from tracelens.index.clock import StreamClock, no_times
 from tracelens.index.columns import PADDING, UNSTAMPED, StampReader, heads_of
 from tracelens.index.scanner import Hits, Scanner
@@ -61,8 +61,6 @@ class Index:
         return rows + 1 + self.surpluses[np.maximum(self.surplus_rows.searchsorted(rows, "right") - 1, 0)]
 
     def rows_at(self, offsets: Integers) -> Integers:
-        if len(offsets) <= FEW_ROWS:
-            return np.array([max(bisect_right(self.offsets.data, each) - 1, 0) for each in offsets.tolist()], np.int64)
         return np.maximum(self.offsets.searchsorted(offsets.astype(self.offsets.dtype), "right") - 1, 0)
 
     def record_above_text(self, row: int) -> int:

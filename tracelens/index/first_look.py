@@ -13,10 +13,13 @@ from tracelens.parsers.records import LogFormat
 from tracelens.parsers.recover.document import Origin
 from tracelens.parsers.recover.markup import is_escaped, is_html
 from tracelens.parsers.signatures import TEXT
-from tracelens.parsers.text import decode
+from tracelens.parsers.text import DIGITS_ALIKE, decode
 
 HEAD_BYTES = 32 << 10
+NO_ORIGIN = Origin()
 _SAMPLE_LINES = 24
+# An array's outputs are many, short and alike.
+_SHORT_TEXT, _MOST_SHAPES = 4096, 1000
 _ODD_CHARACTERS = re.compile("[\x1b\u00a0\u200b-\u200d\u2060\u202f\ufeff]|\r[^\r\n]")
 _CLOCK = re.compile(r":\d\d:\d\d|^\[?1\d{9}\b|\b1\d{9}[. ]|\.\d{6}\]")
 
@@ -40,16 +43,27 @@ class Recognizer:
             if name not in names:
                 raise TracelensError(f"--format: no format is called {name!r}; there are {', '.join(sorted(names))}")
         self._catalog, self._formats = catalog, formats
+        self._shapes_of_text: set[bytes] = set()  # in which no line starts a record
 
     def first_look(self, file: BundleFile, data: bytes) -> FirstLook:
         forced_name = given_format(self._formats, file.name)
         if forced_name == TEXT or (file.is_reference and not forced_name):
-            return FirstLook(data, "", Origin(), is_mere_text=True)
+            return FirstLook(data, "", NO_ORIGIN, is_mere_text=True)
         forced = tuple(each for each in self._catalog.formats if each.name == forced_name) if forced_name else ()
         head = decode(data[:HEAD_BYTES])
+        shape = data.translate(DIGITS_ALIKE) if len(data) <= _SHORT_TEXT and not forced else None
+        if shape in self._shapes_of_text:
+            return FirstLook(data, head, NO_ORIGIN)
         lines = head.split("\n")
         choice = self._catalog.choose(lines[:: len(lines) // _SAMPLE_LINES + 1], path_of(file), forced)
-        origin = Origin(choice.format, doubt=choice.doubt) if choice else Origin()
+        origin = Origin(choice.format, doubt=choice.doubt) if choice else NO_ORIGIN
+        if (
+            shape
+            and len(self._shapes_of_text) < _MOST_SHAPES
+            and not choice
+            and not any(map(self._catalog.fits, lines))
+        ):
+            self._shapes_of_text.add(shape)
         if choice and (job := self._catalog.job_of_log(choice.format, path_of(file))):
             origin = replace(origin, job=job)
         if forced:
@@ -60,7 +74,7 @@ class Recognizer:
 
 def path_of(file: BundleFile) -> str:
     """The folder that a lone file lies in may name its daemon: mom_logs/20240304."""
-    return file.name if "/" in file.name else "/".join(file.location.split("/")[-2:]) or file.name
+    return file.name if "/" in file.name else "/".join(file.location.rsplit("/", 2)[-2:]) or file.name
 
 
 def _looks_damaged(head: str, lines: list[str]) -> bool:

@@ -15,7 +15,7 @@ from tracelens.errors import cause_of
 from tracelens.index.arrays import Integers
 from tracelens.index.batching import index_together
 from tracelens.index.building import Indexed, build_index
-from tracelens.index.first_look import HEAD_BYTES, FirstLook, Recognizer, path_of
+from tracelens.index.first_look import HEAD_BYTES, NO_ORIGIN, FirstLook, Recognizer, path_of
 from tracelens.index.growth import Recalled, StreamMemory, joined_stream, resuming_row
 from tracelens.index.reversal import is_newest_first, oldest_first
 from tracelens.index.stream import Row, Stream
@@ -34,7 +34,6 @@ from tracelens.parsers.text import ZEROS, decode
 SMALL_FILE = 1 << 20
 LARGEST_REPAIR = 128 << 20
 _START_OF_A_LINE = 32
-_NO_ORIGIN = Origin()
 
 
 @dataclass(frozen=True, slots=True)
@@ -218,7 +217,7 @@ class Loader:
             found = document.logs[0].origin
             return [as_it_lies if found.format is look.origin.format else _Text(content, found, look.head, data)]
         if not document.changed and not document.logs:
-            return [_Text(content, _NO_ORIGIN, look.head, data)]
+            return [_Text(content, NO_ORIGIN, look.head, data)]
         return list(map(_repaired, document.parts))
 
     def _large_file(self, file: BundleFile, as_it_lies: _Text, look: FirstLook) -> list[_Text]:
@@ -242,7 +241,7 @@ class Loader:
         index, clock, hits = text.indexed or build_index(content, origin.format, self._scanners, self._advance)
         if text.indexed:
             self._advance(content.size)
-        signature_rows, trace_rows = self._triggers.signature_rows(index, hits), self._triggers.stack_rows(index, hits)
+        signature_rows, trace_rows = self._triggers.rows(index, hits)
         if file.is_reference:
             signature_rows, trace_rows = {}, trace_rows[:0]
         doubts = [origin.doubt] if origin.doubt else []

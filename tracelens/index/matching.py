@@ -8,7 +8,7 @@ from tracelens.parsers.patterns import needed_words
 from tracelens.parsers.printouts import PRINTOUT_REACH
 from tracelens.parsers.signals import Platform
 from tracelens.parsers.signatures import Match, Signature
-from tracelens.parsers.text import DIGITS_ALIKE, ZEROS, decode, tidy
+from tracelens.parsers.text import DIGITS_ALIKE, HEX_ALIKE, ZEROS, decode, is_tidy, tidy
 
 if TYPE_CHECKING:
     from tracelens.index.stream import Stream
@@ -19,6 +19,8 @@ _LONGEST_RUN = 60
 _MOST_SHAPES, _LONGEST_SHAPE = 20_000, 1000
 # Where a signature's one match starts, in the lines of one shape. None where there could be two.
 _starts: dict[tuple[Signature, bytes], int | None] = {}
+# By the shape of two unstamped rows: the length of their rank's label, and where the match starts after it.
+_in_first_lines: dict[tuple[Signature, bytes], tuple[int, int] | None] = {}
 
 
 def matches_in_row(
@@ -36,6 +38,10 @@ def matches_in_text(stream: "Stream", signature: Signature, row: int, platform: 
     """For an unstamped row."""
     if not stream.catalog.applies(signature, None, None):
         return []
+    raw = stream.with_the_row_below(row)
+    key = signature, raw.translate(HEX_ALIKE)
+    if (places := _in_first_lines.get(key)) and (found := signature.regex.match(raw.decode()[places[0] :], places[1])):
+        return [signature.read(found, platform)]
     lines = stream.unstamped_texts(row, _LONGEST_RUN if signature.runs_on else _TEXT_WINDOW)
     text, *below = map(without_rank_label, lines)
     first = text
@@ -48,7 +54,19 @@ def matches_in_text(stream: "Stream", signature: Signature, row: int, platform: 
     matches = matches_by_shape(signature, text, shape, len(first), platform)
     if signature.printout:
         return [match.in_printout(signature.printout.values(*_text_around(stream, row))) for match in matches]
+    if _starts.get((signature, shape)) is not None and matches and not signature.runs_on and key not in _in_first_lines:
+        _note_places(key, raw, len(lines[0]) - len(first), matches[0], len(first))
     return matches
+
+
+def _note_places(key: tuple[Signature, bytes], raw: bytes, label: int, match: Match, length: int) -> None:
+    """Where two rows as they lie are enough to read a match that keeps to the first, their like needs no more."""
+    is_plain = len(raw) <= _LONGEST_SHAPE and is_tidy(raw) and b"#000" not in key[1] and match.end <= length
+    found = match.signature.regex.match(raw.decode()[label:], match.position) if is_plain else None
+    if len(_in_first_lines) > _MOST_SHAPES:
+        _in_first_lines.clear()
+    is_the_same = found and found.end() == match.end and match.signature.read(found, None).lines == match.lines
+    _in_first_lines[key] = (label, match.position) if is_the_same else None
 
 
 def matches_by_shape(signature: Signature, text: str, shape: bytes, end: int, platform: Platform | None) -> list[Match]:

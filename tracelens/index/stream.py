@@ -86,7 +86,7 @@ class Stream:
         """It was put together from a report or from damaged text."""
         return self.line_numbers is not None and not self.origin.was_reversed
 
-    @cached_property
+    @property
     def job_of_output(self) -> str | None:
         """The job whose output this is."""
         return self.file.job or self.catalog.job_names.of_output(self.file.name)
@@ -183,6 +183,15 @@ class Stream:
 
     def text(self, row: int) -> str:
         return tidy(self.raw_text(row)).rstrip()
+
+    def with_the_row_below(self, row: int) -> bytes:
+        """Its bytes, and those of the next row unless that is a record. Empty if they are long or cannot be read."""
+        kinds = self.index.kinds
+        start, end = self.byte_range(range(row, row + 1 + (row + 1 < len(kinds) and kinds.item(row + 1) == UNSTAMPED)))
+        try:
+            return self.content.read(start, end - start) if end - start <= LONGEST_ROW else b""
+        except OSError:
+            return b""  # the content has noted why
 
     def unstamped_texts(self, row: int, count: int) -> list[str]:
         """Of this row and those below it, up to the next record."""

@@ -1,7 +1,7 @@
 """Scans for a set of triggers, and turns their hits into rows."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from tracelens.index.scanner import Hits, compiled
 from tracelens.parsers.signatures import TEXT, Signature
 
 _FEW_HITS = 64
+_MOST_KEPT = 4096
 
 
 class Triggers:
@@ -24,6 +25,7 @@ class Triggers:
         others = triggers[len(general) :]
         self.scanners = Scanners(compiled(general), compiled(others, len(general)) if others else None)
         numbers = {trigger: number for number, trigger in enumerate(triggers)}
+        self._of_short_texts: dict[Hashable, tuple[dict[Signature, Integers], Integers]] = {}
         self._signatures: dict[int, list[Signature]] = defaultdict(list)
         for signature in signatures:
             self._signatures[numbers[signature.trigger]].append(signature)
@@ -33,20 +35,23 @@ class Triggers:
         if not len(index) or not len(hits.offsets):
             return {}
         rows = index.rows_at(hits.offsets)
-        if len(rows) <= _FEW_HITS:
-            # NumPy's calls would cost more than their work, and a bundle may have 100,000 such files.
-            few = defaultdict(set)
-            for number, row in zip(hits.patterns.tolist(), rows.tolist(), strict=True):
-                few[number].add(row)
-            by_trigger = {number: np.array(sorted(own)) for number, own in few.items() if number in self._signatures}
-        else:
-            numbers = np.flatnonzero(np.bincount(hits.patterns)).tolist()
-            by_trigger = {each: distinct(rows[hits.patterns == each]) for each in numbers if each in self._signatures}
+        numbers = np.flatnonzero(np.bincount(hits.patterns)).tolist()
+        by_trigger = {each: distinct(rows[hits.patterns == each]) for each in numbers if each in self._signatures}
         found = {each: own for number, own in by_trigger.items() for each in self._signatures[number]}
         return {each: found[each] for each in sorted(found, key=self._order.__getitem__)}
 
-    def stack_rows(self, index: Index, hits: Hits) -> Integers:
+    def rows(self, index: Index, hits: Hits) -> tuple[dict[Signature, Integers], Integers]:
+        """Those of each signature, and those of stacks. An array's outputs have the same ones, and share them."""
+        if len(index) > _FEW_HITS or len(hits.offsets) > _FEW_HITS:
+            return self.signature_rows(index, hits), self._stack_rows(index, hits)
+        key = index.offsets.tobytes(), hits.offsets.tobytes(), hits.patterns.tobytes()
+        if (found := self._of_short_texts.get(key)) is None:
+            found = self.signature_rows(index, hits), self._stack_rows(index, hits)
+            if len(self._of_short_texts) < _MOST_KEPT:
+                self._of_short_texts[key] = found
+        return found
+
+    def _stack_rows(self, index: Index, hits: Hits) -> Integers:
         if not len(hits.offsets):
             return hits.offsets
-        rows = index.rows_at(hits.offsets[hits.patterns < self._stack_triggers])
-        return np.array(sorted(set(rows.tolist())), np.int64) if len(rows) <= _FEW_HITS else distinct(rows)
+        return distinct(index.rows_at(hits.offsets[hits.patterns < self._stack_triggers]))

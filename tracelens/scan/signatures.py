@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from tracelens.index.arrays import Integers, Mask
+from tracelens.index.arrays import Integers, Mask, distinct
 from tracelens.index.scanner import Hits
 from tracelens.index.stream import Stream
 from tracelens.index.triggers import Triggers
@@ -14,6 +14,7 @@ from tracelens.parsers.signatures import TEXT, Signature
 from tracelens.progress import Reporter
 from tracelens.scan.sweep import Piece, sweep
 
+_STREAMS_AT_ONCE = 64
 _SAMPLE_BYTES = 128 << 10
 _WORTH_ITS_OWN_TRIGGERS = 1 << 20
 
@@ -47,6 +48,21 @@ class SignatureScanner(Triggers):
             stream: {each: np.concatenate(own[each]) for each in self.signatures if each in own}
             for stream, own in parts.items()
         }
+
+    def with_hits(self, streams: Sequence[Stream]) -> list[Stream]:
+        """Of small streams. Scanning them as one text costs a fraction of scanning each."""
+        found: dict[Stream, None] = {}
+        for first in range(0, len(streams), _STREAMS_AT_ONCE):
+            some, texts = streams[first : first + _STREAMS_AT_ONCE], []
+            for stream in some:
+                try:
+                    texts.append(stream.content.read(0, stream.content.size))
+                except OSError:
+                    texts.append(b"")  # the content has noted why
+            ends = np.cumsum([len(text) + 1 for text in texts])
+            hits = self.scanner.scan(b"\n".join(texts), 0)
+            found |= {some[at]: None for at in distinct(ends.searchsorted(hits.offsets, "right")).tolist()}
+        return list(found)
 
     def _triggers_for_records(self, stream: Stream) -> Triggers | None:
         """Those that apply to its writers. A few triggers are found several times as fast as a few dozen."""
