@@ -41,6 +41,7 @@ class Catalog:
         self.restart_rule, self.rank_rule = RESTART_RULE, RANK_RULE
         self.job_names = JobNames([system.job_ids for system in self.systems if system.job_ids])
         self.controllers = frozenset(daemon for system in self.systems for daemon in system.controllers)
+        self.daemons_of_one_job = frozenset(daemon for system in self.systems for daemon in system.job_banners)
         self.declared_order = {each: number for number, each in enumerate((*self.signatures, *self.stack_signatures))}
         self._owners: dict[LogFormat | Signature, System] = {}
         for system in self.systems:

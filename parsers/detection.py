@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from tracelens.parsers.fitting import LONGEST_SHAPE, MOST_SHAPES, Fit, Fitter
 from tracelens.parsers.records import LogFormat
@@ -10,6 +11,7 @@ from tracelens.parsers.text import DIGITS_ALIKE
 
 # A more specific format may leave this share of the lines to a looser one and still win.
 _SPECIFIC_SHARE = 0.8
+_LINES_KEPT = 4096
 _DATE_REACH = 10
 
 
@@ -22,7 +24,8 @@ class Choice:
 class Detector:
     def __init__(self, formats: tuple[LogFormat, ...]) -> None:
         self.formats = formats
-        self.fits = Fitter(formats).fits
+        # Several steps of repair ask about the same lines.
+        self.fits = lru_cache(_LINES_KEPT)(Fitter(formats).fits)
         self._shapes: dict[tuple[str, bytes], tuple[Fit, ...]] = {}
 
     def _fits_among(self, lines: Sequence[str], text: str) -> Counter[tuple[Fit, ...]]:

@@ -55,7 +55,7 @@ class JobNames:
         return _id_in(self._arrays.match(job))
 
     def is_internal(self, job: str) -> bool:
-        return not job.isdigit() and self._internal_ids.fullmatch(job) is not None
+        return self._internal_ids.fullmatch(job) is not None
 
     def internal_ids_in(self, message: str, job: str) -> list[str]:
         """Those that the message gives for this job."""

@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any, cast
 
 _TOKEN = re.compile(r"(\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|.)((?:[?*+]|\{[\d,]+\})[?+]?)?", re.S)
+_PIECE = re.compile(r"\\x..|\\.|\{[\d,]+\}|\(\?P<\w+>|(?P<set>\[\^?\]?(?:\\.|[^\]\\])*\])|(?P<digit>\d)", re.S)
 
 
 class _LazyPattern:
@@ -46,3 +47,16 @@ def needed_words(pattern: str) -> tuple[str, ...]:
 def occurs(pattern: str, text: str) -> bool:
     """Compiles the pattern, which has no flags, only if its words are in the text."""
     return any(map(text.__contains__, needed_words(pattern))) and re.search(pattern, text) is not None
+
+
+@cache
+def with_any_digits(pattern: str) -> str:
+    """The pattern with every digit allowed wherever it allows one. It is the same if it tells no digits apart."""
+
+    def loosened(piece: re.Match[str]) -> str:
+        if piece["digit"]:
+            return r"\d"
+        has_some_digits = piece["set"] and re.search(r"\d", re.sub(r"\\x..|0-9", "", piece["set"]))
+        return rf"(?:{piece[0]}|\d)" if has_some_digits else piece[0]
+
+    return _PIECE.sub(loosened, pattern)

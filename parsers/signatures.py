@@ -212,7 +212,8 @@ class Signature:
         if self.table is None:
             return self._own_verdict
         verdict = self.table(match)
-        return verdict and _with_own_words(self, verdict)
+        adds_nothing = self.confidence is Confidence.CERTAIN and not (self.blame or self.says or self.advice)
+        return verdict if adds_nothing or verdict is None else _with_own_words(self, verdict)
 
     @cached_property
     def _telling_groups(self) -> tuple[str, ...]:
@@ -225,11 +226,11 @@ class Signature:
     def read(self, found: re.Match[str], platform: Platform | None) -> Match:
         """For a match of its regex."""
         values = found.groupdict()
-        get = values.get
-        meaning = _meaning(self, platform, *map(get, self._telling_groups))
+        get, telling = values.get, self._telling_groups
+        meaning = _meaning(self, platform, tuple(map(get, telling)) if telling else ())
         if None in values.values():
             values = {name: value for name, value in values.items() if value is not None}
-        if "si_code" in values:
+        if telling and "si_code" in values:
             _drop_the_unreal(values)
         return Match(
             self,
@@ -265,7 +266,7 @@ def _drop_the_unreal(values: dict[str, str]) -> None:
 
 @lru_cache(maxsize=4096)
 def _meaning(
-    signature: Signature, platform: Platform | None, *texts: str | None
+    signature: Signature, platform: Platform | None, texts: tuple[str | None, ...]
 ) -> tuple[SignalRole | None, Signal | None, int | None, bool, str | None]:
     """The last fields of a Match, from the texts of the signature's telling groups."""
     values = {name: text for name, text in zip(signature._telling_groups, texts, strict=True) if text is not None}

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from enum import Enum, auto
 from functools import lru_cache
+from typing import NamedTuple
 
 from tracelens.parsers.months import MONTH_NAME, month_number
 from tracelens.parsers.patterns import lazy
@@ -41,13 +42,13 @@ class StampKind:
     is_local: bool = False  # the offset is the writer's own, which an epoch or a Z does not tell
 
 
-@dataclass(frozen=True, slots=True)
-class Stamp:
+class Stamp(NamedTuple):
     micros: int  # the written wall clock, counted from 1970
     kind: StampKind
     digits: int = 0  # of the fraction
 
 
+IN_UTC = StampKind(Dating.FULL, 0)
 _FRACTION = r"(?:[.,](?P<fraction>\d{1,9}))?"
 _DIRECTIVES = {
     "Y": r"(?P<year>\d{4})",
@@ -106,7 +107,7 @@ def read_stamp(match: re.Match[str]) -> Stamp | None:
     if unpadded := fields.get("unpadded_micros"):
         micros, digits = int(unpadded), 6
     if epoch := fields.get("epoch"):
-        return Stamp(int(epoch) * SECOND + micros, StampKind(Dating.FULL, 0), digits) if int(epoch) in EPOCHS else None
+        return Stamp(int(epoch) * SECOND + micros, IN_UTC, digits) if int(epoch) in EPOCHS else None
     if (uptime := fields.get("uptime")) is not None:
         return Stamp(int(uptime or 0) * SECOND + micros, StampKind(Dating.UPTIME), digits)
     if not fields.get("hour"):

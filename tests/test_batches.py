@@ -9,7 +9,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from tracelens.cli.json_lines import event_blocks, json_lines
+from tracelens.cli.json_lines import json_blocks, json_lines
 from tracelens.investigation import Investigation
 from tracelens.options import Options
 from tracelens.parsers.catalog import Catalog
@@ -51,7 +51,7 @@ def assert_alike(investigation, rng):
             assert batch.times.instants == list(map(stream.instant, rows))
             assert batch.times.moments([0] * len(rows)) == list(map(stream.moment, rows))
     plain = filter(None, (stream.event(number) for stream, number in investigation.rows()))
-    assert "\n".join(event_blocks(investigation)) == "\n".join(json_lines("events", investigation, plain))
+    assert "\n".join(json_blocks("events", investigation, ())) == "\n".join(json_lines("events", investigation, plain))
 
 
 @pytest.mark.parametrize("log_format", FORMATS, ids=lambda each: each.name)

@@ -101,7 +101,7 @@ def test_attachments_are_found_among_mails_that_have_none(newline):
         "Content-Type:\n application/octet-stream",
     ]
     text = "".join(f"{SEPARATOR}{header}\n\nbody {number}\n\n" for number, header in enumerate(headers))
-    found = [(name, data.strip()) for name, data in attachments(text.replace("\n", newline))]
+    found = [(name, data.strip()) for name, data in attachments(text.replace("\n", newline).encode())]
     assert found == [("a.log", b"body 1"), ("b.log", b"body 2"), ("attachment-3", b"body 4")]
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from itertools import chain
 
 from tracelens.parsers.catalog import Catalog
 from tracelens.parsers.detection import Choice
@@ -14,7 +15,7 @@ from tracelens.parsers.recover.flattened import unflatten
 from tracelens.parsers.recover.job_events import classic_job_events, indent_job_bodies, is_structured_job_log
 from tracelens.parsers.recover.labelled import restore_labelled_lines
 from tracelens.parsers.recover.lines import Line, fits_of, is_furniture, is_prose, numbered, plain_lines
-from tracelens.parsers.recover.mail import is_mail, mail_lines
+from tracelens.parsers.recover.mail import is_mail, mail_sections
 from tracelens.parsers.recover.markup import ENTITY, html_lines, is_escaped, is_html, undo_markdown, unescape
 from tracelens.parsers.recover.prefixes import strip_prefixes
 from tracelens.parsers.recover.quoting import unquote
@@ -78,8 +79,10 @@ class Document:
 def recover(text: str, path: str, catalog: Catalog, forced: tuple[LogFormat, ...] = ()) -> Document:
     written, numbers = plain_lines(text)
     if is_mail(text[:_HEAD]):
-        lines = mail_lines(written, numbers)
-    elif is_structured_job_log(text[:_HEAD]):
+        sections = (_repaired(_unquoted(lines), catalog, in_document=True) for lines in mail_sections(written, numbers))
+        lines = list(chain.from_iterable(sections))
+        return Document(_cut(lines, path, catalog, forced), changed=True, has_prose=True)
+    if is_structured_job_log(text[:_HEAD]):
         lines = classic_job_events(numbered(written, numbers))
     elif is_html(text):
         lines = html_lines(numbered(written, numbers))
@@ -90,9 +93,20 @@ def recover(text: str, path: str, catalog: Catalog, forced: tuple[LogFormat, ...
         ):
             for line in lines:
                 line.text = unescape(line.text)
+    lines = _unquoted(lines)
+    in_document = len(lines) != len(numbers) or _is_document(lines, path, catalog)
+    lines = _repaired(lines, catalog, in_document)
+    unchanged = len(lines) == len(numbers) and [line.text for line in lines] == written.split("\n")[:-1]
+    return Document(_cut(lines, path, catalog, forced), not unchanged, in_document)
+
+
+def _unquoted(lines: list[Line]) -> list[Line]:
     _tidy(lines)
     unquote(lines)
-    in_document = len(lines) != len(numbers) or _is_document(lines, path, catalog)
+    return lines
+
+
+def _repaired(lines: list[Line], catalog: Catalog, in_document: bool) -> list[Line]:
     lines = drop_pager_prompts(lines)
     if in_document:
         lines = undo_markdown(lines)
@@ -102,9 +116,7 @@ def recover(text: str, path: str, catalog: Catalog, forced: tuple[LogFormat, ...
     indent_job_bodies(lines)
     unquote(lines)
     lines = unwrap(unflatten(lines, clocks, catalog, in_document), catalog, in_document)
-    lines = unwrap_traces(lines)
-    unchanged = len(lines) == len(numbers) and [line.text for line in lines] == written.split("\n")[:-1]
-    return Document(_cut(lines, path, catalog, forced), not unchanged, in_document)
+    return unwrap_traces(lines)
 
 
 def _tidy(lines: list[Line]) -> None:

@@ -59,14 +59,19 @@ _PROSE_OPENERS = (
     r"So|Then|Also|However|Does|Is|Has|What|Why|How|Can(?! no)|Could(?! not)|As|After|It|In the|On the|From the|TIA"
 )
 PROSE_START = lazy(rf"(?:{_PROSE_OPENERS})(?:[ ,!.]|$)")
-_PROSE = lazy(rf"{PROSE_START.pattern}|.{{0,200}}?(?:\b(?:I|we|my|our|you)\b [a-z]|\?$|[a-z] [a-z]+ ?:$)")
+_PERSONAL = lazy(r"(?:I(?<!\wI)|we(?<!\wwe)|my(?<!\wmy)|our(?<!\wour)|you(?<!\wyou)) [a-z]")
+_ENDS_AS_PROSE = lazy(r".{0,200}?(?:\?$|[a-z] [a-z]+ ?:$)")
+_PERSONAL_REACH = 200
 _FURNITURE = lazy(
     r"[-=_*~`#+.]{3,}|-- ?$|\[?(?:\.\.\.|snip)|(?:\[[^\]]{1,60}\]|\S{0,60})[#$%] (?:\S|$)|\[\S+@[^\]]*\][#$]"
 )
 
 
 def is_prose(text: str) -> bool:
-    return bool(_PROSE.match(text))
+    if PROSE_START.match(text) or (text.endswith(("?", ":", "?\n", ":\n")) and _ENDS_AS_PROSE.match(text)):
+        return True
+    personal = _PERSONAL.search(text, 0, _PERSONAL_REACH + len("our x"))
+    return personal is not None and personal.start() <= _PERSONAL_REACH and "\n" not in text[: personal.start()]
 
 
 def is_furniture(text: str) -> bool:

@@ -22,6 +22,8 @@ _KEPT_HEADER = lazy(r"\n((?:date|from|subject):.*)", re.I | re.A)
 _ATTACHES = lazy(
     r"\ncontent-(?:type:(?![ \t]*(?:text|multipart|message)/)|(?:type|disposition):(?:.|\n[ \t])*?name)", re.I | re.A
 )
+# Repair passes over its lines some dozens of times, which is far quicker while they stay in the processor's cache.
+_SECTION_LINES = 4000
 _DEEPEST = 20
 
 
@@ -42,7 +44,7 @@ def is_mail(head: str) -> bool:
     return bool(_MBOX_SEPARATOR.match(first))
 
 
-def mail_lines(text: str, numbers: Sequence[int]) -> list[Line]:
+def mail_sections(text: str, numbers: Sequence[int]) -> Iterator[list[Line]]:
     """The headers that say whose each mail is, and its text. The arguments are what plain_lines() gives."""
     lines: list[Line] = []
     index = 0
@@ -55,18 +57,22 @@ def mail_lines(text: str, numbers: Sequence[int]) -> list[Line]:
                 own = numbers[entity.body_start : entity.body_start + entity.body.count("\n")]
                 lines += _text(entity.body, own, entity.body_type)
         index += mail.count("\n")
-    return lines
+        if len(lines) > _SECTION_LINES:
+            yield lines
+            lines = []
+    yield lines
 
 
-def attachments(text: str) -> list[tuple[str, bytes]]:
+def attachments(data: bytes) -> list[tuple[str, bytes]]:
     """With their names."""
     found: list[tuple[str, bytes]] = []
-    for mail in _mails(plain_lines(text)[0]):
-        for entity in _entities_of_mail(mail, 0) if _ATTACHES.search("\n" + mail) else ():
+    # One character for each byte is enough to find the few mails that have to be decoded.
+    for mail in _mails(plain_lines(data.decode("latin-1"))[0]):
+        for entity in _entities_of_mail(decode(mail.encode("latin-1")), 0) if _ATTACHES.search("\n" + mail) else ():
             if entity.body_type and entity.body_type.is_attachment:
                 lines = decoded(entity.body, range(entity.body.count("\n")), entity.body_type.encoding)
                 name = entity.body_type.file_name or f"attachment-{len(found) + 1}"
-                found.append((name, b"\n".join(data for data, _ in lines)))
+                found.append((name, b"\n".join(line for line, _ in lines)))
     return found
 
 

@@ -149,7 +149,7 @@ class Unpacker:
         else:
             yield file
             if depth and content.size <= LARGEST_MAIL and head[:1].isalpha() and is_mail(decode(head)):
-                attached = attachments(decode(content.read(0, content.size)))
+                attached = attachments(content.read(0, content.size))
                 members = [archives.Member(name, chunks=iter([data])) for name, data in attached]
                 yield from self._archive(replace(file, skipped=None), members, depth - 1) if members else ()
 

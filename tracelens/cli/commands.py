@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 
-from tracelens.cli.json_lines import LINES_A_BLOCK, event_blocks, json_lines
+from tracelens.cli.json_lines import BY_THE_BLOCK, LINES_A_BLOCK, json_blocks, json_lines
 from tracelens.cli.listings import LISTINGS, followed
 from tracelens.cli.opening import open_investigation
 from tracelens.cli.output import complain, write_lines
@@ -61,8 +61,10 @@ def print_listing(
             batches = [(investigation, LISTINGS[command](investigation))]
         for number, (investigation, items) in enumerate(batches):
             _warn(investigation, told, bar)
-            if as_json and command == "events" and not options.follow:
-                write_lines(_with_progress(event_blocks(investigation), bar, LINES_A_BLOCK), as_utf8=True)
+            if as_json and command in BY_THE_BLOCK and not options.follow:
+                write_lines(
+                    _with_progress(json_blocks(command, investigation, items), bar, LINES_A_BLOCK), as_utf8=True
+                )
             elif as_json:
                 write_lines(_with_progress(json_lines(command, investigation, items), bar), as_utf8=True)
             else:

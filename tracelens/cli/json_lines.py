@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
+from json.encoder import encode_basestring
 from typing import Any
 
 from tracelens.diagnosis.tree import Branch
@@ -15,7 +16,7 @@ LINES_A_BLOCK = 512
 _ENCODER = json.JSONEncoder(ensure_ascii=False, default=vars)
 # Valid JSON, but a terminal obeys C1 controls, some readers split lines at U+2028, and UTF-8 has no surrogates.
 _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
-_FLAT: dict[str, Callable[[Any], dict[str, Any]]] = {"signals": converting.signal_fields, "jobs": converting.job_fields}
+BY_THE_BLOCK = ("events", "signals", "jobs")
 
 
 def _branch(branch: Branch) -> dict[str, object]:
@@ -36,27 +37,39 @@ def json_lines(command: str, investigation: Investigation, items: Iterable[Any])
         "events": converting.event,
         "stacks": lambda stack: converting.stack(stack, investigation.locate(stack)),
         "tree": _branch,
+        "signals": converting.signal_fields,
         "findings": converting.finding,
+        "jobs": converting.job_fields,
         "groups": lambda group: {"key": group.key, "jobs": len(group.members), "failed": group.failed},
         "nodes": converting.node,
         "info": converting.file_info,
     }
-    if command in _FLAT:
-        yield from _flat_lines(map(_FLAT[command], items))
-        return
     for line in map(_ENCODER.encode, map(converters[command], items)):
         yield _safe(line)
 
 
-def _flat_lines(objects: Iterator[dict[str, Any]]) -> Iterator[str]:
-    """For objects that start with "file" and hold no others. A call of the encoder costs as much as one of them."""
+def _flat_blocks(objects: Iterator[dict[str, Any]]) -> Iterator[str]:
+    """For objects with the same keys, which hold only texts, whole numbers and None. They are encoded by column."""
     while some := list(islice(objects, LINES_A_BLOCK)):
-        # In a string, the quotation marks would be escaped.
-        yield from _safe(_ENCODER.encode(some)[1:-1].replace('}, {"file": ', '}\n{"file": ')).split("\n")
+        template = "{" + ", ".join(f'"{key}": %s' for key in some[0]) + "}"
+        columns = map(_encoded, zip(*map(dict.values, some), strict=True))
+        yield _safe("\n".join(map(template.__mod__, zip(*columns, strict=True))))
 
 
-def event_blocks(investigation: Investigation) -> Iterator[str]:
-    """What json_lines gives for all events, with many lines in each text."""
+def _encoded(column: tuple[Any, ...]) -> Iterable[object]:
+    written: dict[str | None, str] = {value: encode_basestring(value) for value in set(column) if type(value) is str}
+    written[None] = "null"
+    return map(written.get, column, column)
+
+
+def json_blocks(command: str, investigation: Investigation, items: Iterable[Any]) -> Iterator[str]:
+    """What json_lines gives for a whole listing of which there may be very many lines, with many in each text."""
+    if command == "events":
+        return _event_blocks(investigation)
+    return _flat_blocks(map(converting.signal_fields if command == "signals" else converting.job_fields, items))
+
+
+def _event_blocks(investigation: Investigation) -> Iterator[str]:
     for lines in investigation.rows().converted(event_lines):
         for start in range(0, len(lines), LINES_A_BLOCK):
             yield _safe("\n".join(lines[start : start + LINES_A_BLOCK]))

@@ -1,20 +1,19 @@
 """Second readings of a record's time: an epoch in a dump, a start banner's date, a kernel's uptime."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from tracelens.index.matching import matches_in_row
 from tracelens.index.stream import Stream
 from tracelens.parsers.signatures import Use
-from tracelens.parsers.stamps import ISO_DATE, SECOND, WRITTEN_DATES, Stamp, find_stamp, iso_time
+from tracelens.parsers.stamps import EPOCH_DATE, ISO_DATE, SECOND, WRITTEN_DATES, Stamp, find_stamp, iso_time
 from tracelens.scan.signatures import SignatureScanner
 
 # Per signature, from each end of a log.
 _MOST = 6
 
 
-@dataclass(frozen=True, slots=True)
-class Anchor:
+class Anchor(NamedTuple):
     row: int
     when: Stamp | None = None
     uptime: int | None = None  # microseconds
@@ -37,6 +36,10 @@ def _own_day(stream: Stream, row: int, values: Mapping[str, str]) -> Stamp | Non
     return find_stamp(f"{day} 12:00:00", ISO_DATE) if is_own else None
 
 
+def _written_date(text: str) -> Stamp | None:
+    return find_stamp(text, EPOCH_DATE) if text.isdigit() else find_stamp(text, *WRITTEN_DATES)
+
+
 def _anchors(stream: Stream, sampler: SignatureScanner) -> Iterator[Anchor]:
     for signature, hit_rows in (stream.signature_rows | sampler.scan_sample(stream)).items():
         if signature.use is not Use.CLOCK:
@@ -48,5 +51,5 @@ def _anchors(stream: Stream, sampler: SignatureScanner) -> Iterator[Anchor]:
         ):
             for match in matches_in_row(stream, signature, row):
                 uptime = match.values.get("uptime")
-                when = find_stamp(match.values.get("when", ""), *WRITTEN_DATES) or _own_day(stream, row, match.values)
+                when = _written_date(match.values.get("when", "")) or _own_day(stream, row, match.values)
                 yield Anchor(row, when, round(float(uptime) * SECOND) if uptime else None)

@@ -22,7 +22,7 @@ from tracelens.index.moments import (
     is_change_night,
 )
 from tracelens.index.stream import Stream
-from tracelens.parsers.stamps import DAY, HOUR, MINUTE, SECOND, Dating, to_datetime
+from tracelens.parsers.stamps import HOUR, MINUTE, SECOND, Dating, to_datetime
 
 _OFFSETS = sorted([*range(-12 * 3600, 14 * 3600 + 1, 1800), 20700, 31500, 45900])
 # Two readings of one moment may lie this far apart.
@@ -101,13 +101,25 @@ def _offsets_between(earliest: int, latest: int, utc: int) -> list[int]:
     return _OFFSETS[bisect_left(_OFFSETS, (earliest - utc) / SECOND) : bisect_right(_OFFSETS, (latest - utc) / SECOND)]
 
 
+def _telling(clock: StreamClock, anchors: list[Anchor]) -> Iterator[Anchor]:
+    """A crash loop proves its zone with every dump. Of those of one hour that agree, the first and last are enough."""
+
+    def gist(anchor: Anchor) -> tuple[int, int] | None:
+        utc = anchor.utc
+        return None if utc is None else (utc // HOUR, round((clock.micros(anchor.row) - utc) / MINUTE))
+
+    for _, run in groupby(anchors, gist):
+        first, *others = run
+        yield from (first, *others[-1:])
+
+
 def _proofs(stream: Stream, anchors: list[Anchor]) -> Iterator[_Proof]:
     clock = stream.clock
     for row in {0, len(stream) - 1}:
         # A stated offset of zero may only mean that this one log is kept in UTC.
         if (kind := stream.clock.stamp_kind(row)) and kind.utc_offset and stream.index.writer_numbers is None:
             yield _Proof(clock.micros(row), kind.utc_offset, f"the stamps in {stream.file.name}")
-    for anchor in anchors:
+    for anchor in _telling(clock, anchors):
         kind = stream.clock.stamp_kind(stream.record_above(anchor.row))
         if anchor.utc is None or kind is None or kind.dating is not Dating.FULL:
             continue
@@ -165,14 +177,7 @@ def _zone(proofs: list[_Proof], repeated_hours: list[int]) -> Zone:
                 starts.append(min(max(first_possible_change(previous, micros) or micros, previous + 1), micros))
                 offsets.append(offset)
         previous = micros if offset is not None else previous
-    zone = Zone(tuple(starts), tuple(offsets), known=bool(proofs))
-    return replace(zone, proofs=_needed([proof.micros for proof in proofs], zone))
-
-
-def _needed(proofs: list[int], zone: Zone) -> tuple[int, ...]:
-    """A crash loop proves its zone with every dump. Of one day and offset, the first and the last are enough."""
-    runs = (list(run) for _, run in groupby(proofs, lambda proof: (proof // DAY, zone.offset_at(proof))))
-    return tuple(proof for run in runs for proof in dict.fromkeys((run[0], run[-1])))
+    return Zone(tuple(starts), tuple(offsets), tuple(proof.micros for proof in proofs), known=bool(proofs))
 
 
 def _guess(

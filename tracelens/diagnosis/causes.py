@@ -1,7 +1,6 @@
 """Step 3, link: gives each failure the cause that the first fitting rule finds."""
 
-from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from tracelens.diagnosis.entities import Entities, Subject
@@ -16,7 +15,7 @@ from tracelens.diagnosis.failures import (
 )
 from tracelens.diagnosis.incidents import first_known
 from tracelens.diagnosis.job_spans import JobSpans
-from tracelens.diagnosis.relations import Neighbours, Relations, distance
+from tracelens.diagnosis.relations import Neighbours, Relations, distance, sharing_a_key
 from tracelens.parsers.failures.rules import CauseRule, Relation
 from tracelens.parsers.failures.vocabulary import Confidence, Entity, Role
 
@@ -113,17 +112,15 @@ def _best(causes: list[Failure], effect: Failure) -> Failure:
 
 def unlinked_suspects(roots: Sequence[Failure], rules: Sequence[CauseRule]) -> dict[Failure, Failure]:
     """For each failure, an earlier one of its job or output that is of a type to cause it, but is too far off."""
-    by_run: dict[Hashable, list[Failure]] = defaultdict(list)
-    for root in roots:
-        for key in root.subject.jobs or root.subject.text_files:
-            by_run[key].append(root)
+    keyed = [(key, root) for root in roots for key in root.subject.jobs or root.subject.text_files]
     suspects = {}
-    for failures in (failures for failures in by_run.values() if len(failures) > 1):
+    for failures in sharing_a_key(keyed):
         failures.sort(key=lambda failure: in_order(failure.observations[0]))
         for index, later in enumerate(failures):
-            for earlier in failures[max(index - _EARLIER_ONES_TRIED, 0) : index]:
+            for earlier in reversed(failures[max(index - _EARLIER_ONES_TRIED, 0) : index]):
                 if _could_cause(earlier, later, rules):
                     suspects[later] = earlier
+                    break
     return suspects
 
 

@@ -4,17 +4,19 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from operator import attrgetter
 from typing import NamedTuple
 
 from tracelens.diagnosis.entities import Subject
 from tracelens.diagnosis.observations import Observation
+from tracelens.lazy import unlocked_property
 from tracelens.parsers.failures.rules import CauseRule, ContextRule, Failures, Link, Outcome
 from tracelens.parsers.failures.vocabulary import Confidence, Entity, FailureType, Role, Verdict
 
 ROLE_ORDER = {role: number for number, role in enumerate(Role)}
 DOUBT_ORDER = {confidence: number for number, confidence in enumerate(Confidence)}
+_SORT = attrgetter("role", "confidence")
 ALL_LINKS = tuple(Link)
 _NUMBER = re.compile(r"\d(?:(?<=0)x[0-9a-fA-F]+|\d*)")
 
@@ -152,7 +154,12 @@ def _with_fitting_lines(failures: list[Failure], wanted: Failures) -> list[Failu
     if programs := wanted.programs:
         failures = _with_a_line(failures, lambda seen: _is_named(programs, seen.program))
     if wanted.may_be_cleanup:
-        failures = [each for each in failures if all(seen.signature.may_be_cleanup for seen in each.observations)]
+        failures = [
+            each
+            for each in failures
+            if each.lead.match.signature.may_be_cleanup
+            and all(seen.signature.may_be_cleanup for seen in each.observations)
+        ]
     if wanted.least_ranks:
         failures = [each for each in failures if len(each.subject.ranks) >= wanted.least_ranks]
     if wanted.most_ranks is not None:
@@ -178,22 +185,28 @@ class FailuresByType:
         self._by_type: dict[FailureType, list[Failure]] = defaultdict(list)
         for failure in failures:
             self._by_type[failure.type].append(failure)
-        # One failure of each role and confidence that the type has here.
-        self._sorts = {
-            failure_type: list({(each.role, each.confidence): each for each in own}.values())
-            for failure_type, own in self._by_type.items()
-        }
         self._selected: dict[Failures, list[Failure]] = {}
+        self._sorts = cache(self._sorts_of)
+
+    def _sorts_of(self, failure_type: FailureType) -> list[Failure]:
+        """One failure of each role and confidence that the type has here."""
+        own = self._by_type[failure_type]
+        return list(dict(zip(map(_SORT, own), own, strict=True)).values())
+
+    @unlocked_property
+    def _said(self) -> tuple[set[str], set[str | None]]:
+        """The ids of the signatures, and the names of the signals."""
         matches = [seen.match for own in self._by_type.values() for failure in own for seen in failure.observations]
-        self._signatures = {signature.id for signature in set(map(attrgetter("signature"), matches))}
-        self._signals = {match.signal.name for match in matches if match.signal}
+        signatures = {match.signature for match in matches}
+        return {signature.id for signature in signatures}, {match.signal.name for match in matches if match.signal}
 
     def may_have(self, wanted: Failures) -> bool:
-        if wanted.signatures and self._signatures.isdisjoint(wanted.signatures):
+        types = (failure_type for failure_type in self._by_type if is_of_type(failure_type, wanted))
+        if not any(_is_of_sort(failure, wanted) for failure_type in types for failure in self._sorts(failure_type)):
             return False
-        if wanted.signals and self._signals.isdisjoint(wanted.signals):
+        if wanted.signatures and self._said[0].isdisjoint(wanted.signatures):
             return False
-        return any(_is_of_sort(failure, wanted) for sorts in self._sorts.values() for failure in sorts)
+        return not (wanted.signals and self._said[1].isdisjoint(wanted.signals))
 
     def among(self, wanted: Failures) -> list[Failure]:
         if not self.may_have(wanted):
@@ -201,9 +214,9 @@ class FailuresByType:
         if wanted not in self._selected:
             selected = []
             for failure_type, own in self._by_type.items():
-                sorts = self._sorts[failure_type]
+                sorts = self._sorts(failure_type) if is_of_type(failure_type, wanted) else []
                 fitting = {(each.role, each.confidence) for each in sorts if _is_of_sort(each, wanted)}
-                if len(fitting) == len(sorts):
+                if fitting and len(fitting) == len(sorts):
                     selected += own
                 elif fitting:
                     selected += [each for each in own if (each.role, each.confidence) in fitting]

@@ -60,6 +60,8 @@ class Incident:
         if not line.is_second_hand:
             self._of_its_process = self.observations
         self.jobs = [self._entities.main_id(line.jobs[0])] if line.jobs else []
+        if line.program is None and self.type.entity is Entity.PROCESS:
+            self.program = None
         if line.failed_host is None:
             self.hosts = []
         if line.stack is None:

@@ -28,7 +28,12 @@ def _jobs_by_internal_id(corpus: Corpus, wanted: Collection[str]) -> dict[str, s
 
 def with_usual_job_ids(corpus: Corpus, observations: Sequence[Observation]) -> Sequence[Observation]:
     """Replaces each internal id with the one that the job's other lines have."""
-    wanted = set(filter(corpus.catalog.job_names.is_internal, {seen.job for seen in observations if seen.job}))
+    wanted = set(
+        filter(
+            corpus.catalog.job_names.is_internal,
+            {seen.jobs[0] for seen in observations if seen.jobs and not seen.jobs[0].isdigit()},
+        )
+    )
     if not wanted:
         return observations
     jobs = _jobs_by_internal_id(corpus, wanted)

@@ -64,8 +64,11 @@ class LastWords:
         self._passages = Passages(entities.corpus, entities.observations)
         self._roots = [failure for failure in failures if failure.cause is None]
         self._failures = list(failures)
-        self._explained = {file for each in failures if _explains_its_files(each) for file in each.subject.lines}
         self._quoted: set[Stream] = set()
+
+    @cached_property
+    def _explained(self) -> set[BundleFile]:
+        return {file for each in self._failures if _explains_its_files(each) for file in each.subject.lines}
 
     @cached_property
     def _lines_by_file(self) -> dict[BundleFile, list[Observation]]:
@@ -84,7 +87,8 @@ class LastWords:
         found: dict[object, Failure] = {}
         for root in self._roots:
             if root.role is Role.REASON:
-                self._note_what_it_said_before(root)
+                if root.subject.text_files:
+                    self._note_what_it_said_before(root)
                 self._note_the_error_behind(root)
             elif root.type.entity is Entity.NODE:
                 self._note_what_it_said_before(root)
@@ -93,7 +97,8 @@ class LastWords:
                 root.cause, root.rule = failure, quoting.WAY_OUT_RULE
                 failure.effects.append(root)
         self._quoted.update(failure.lead.row.stream for failure in found.values())
-        self._explained.update(file for failure in found.values() for file in failure.subject.lines)
+        if found:
+            self._explained.update(file for failure in found.values() for file in failure.subject.lines)
         return list(found.values())
 
     def _passages_of(self, root: Failure) -> Iterator[Passage]:
@@ -154,7 +159,8 @@ class LastWords:
     def _note_what_it_said_before(self, root: Failure) -> None:
         """A fault often comes of carrying on after an error."""
         may_follow_an_error = root.role is Role.ECHO if root.type.entity is Entity.NODE else root.type.needs_stack
-        if may_follow_an_error and root.subject.text_files and (first := min(root.observations, key=_place)).is_text:
+        is_in_an_output = not self._passages.texts.keys().isdisjoint(root.subject.text_files)
+        if may_follow_an_error and is_in_an_output and (first := min(root.observations, key=_place)).is_text:
             passage = self._passages.just_above(first.row, _JUST_BEFORE)
             # A stack with no signal was printed on purpose, after the line that says why.
             least = _MARKED if any(seen.signal for seen in root.observations) else _AFTER_A_FAILURE

@@ -10,7 +10,7 @@ from operator import attrgetter
 from tracelens.diagnosis.entities import COMMAND_LENGTH, NOTHING, Entities, Subject, grown, host_names
 from tracelens.diagnosis.failures import Failure, in_order, reason_without_numbers, service_of, type_of, verdict_of
 from tracelens.diagnosis.observations import Observation, is_output
-from tracelens.diagnosis.relations import agree, share
+from tracelens.diagnosis.relations import agree, share, sharing_a_key
 from tracelens.hostlists import short_host
 from tracelens.parsers.failures.vocabulary import Entity, FailureType
 from tracelens.parsers.stamps import MINUTE, SECOND
@@ -156,12 +156,8 @@ class _Merger:
         by_line: bool = False,
     ) -> None:
         """Each line joins the latest one before it that shares a key and fits. None fits from beyond `reach`."""
-        if len(dict(keyed)) == len(keyed):
-            return
-        sharing, groups = defaultdict(list), self._groups
-        for key, seen in keyed:
-            sharing[key].append(seen)
-        for lines in sharing.values():
+        groups = self._groups
+        for lines in sharing_a_key(keyed):
             if by_line:
                 lines.sort(key=attrgetter("line"))
             for index in range(1, len(lines)):
@@ -257,7 +253,7 @@ def _client_and_server(seen: Observation) -> Hashable:
 def _without_passed(observations: Iterable[Observation], context: Sequence[Observation]) -> list[Observation]:
     """A stall that ended was no failure."""
     observations = list(observations)
-    endings = {type_of(seen).passes_with for seen in observations} if context else set()
+    endings = {each.passes_with for each in set(map(attrgetter("verdict.failure"), observations))} if context else set()
     latest = {
         (verdict_of(seen).circumstance, _client_and_server(seen)): seen
         for seen in sorted((seen for seen in context if verdict_of(seen).circumstance in endings), key=in_order)

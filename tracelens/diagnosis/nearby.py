@@ -11,7 +11,7 @@ from tracelens.parsers.signatures import Scan
 from tracelens.parsers.stamps import Dating
 from tracelens.scan.signatures import SignatureScanner
 from tracelens.timeline.corpus import Corpus
-from tracelens.timeline.merge import rows_between
+from tracelens.timeline.merge import instants, rows_between
 
 # Of a busy log, only this many rows up to the end of the window are searched, and the last hits of each signature read.
 _MOST_ROWS = 20_000
@@ -25,6 +25,7 @@ class NearbyLines:
             [signature for signature in corpus.catalog.signatures if signature.scan in (Scan.SIGNALS, Scan.NEARBY)]
         )
         self._by_host: dict[str | None, dict[Stream, None]] = defaultdict(dict)
+        self._spans: dict[Stream, tuple[int, int]] = {}
         self._controllers: dict[Stream, None] = {}
         for stream in (stream for stream in corpus.streams if stream.has_dating(Dating.FULL)):
             for host, daemon in map(stream.complete_writer, stream.writers_in_use):
@@ -40,7 +41,17 @@ class NearbyLines:
         streams = dict.fromkeys(stream for host in hosts for stream in self.streams_of(host)) | self._controllers
         return [seen for stream in streams for seen in self._in_stream(stream, start, end)]
 
+    def _overlaps(self, stream: Stream, start: int, end: int) -> bool:
+        """A paste is otherwise read whole, and a mailing list's archive has thousands."""
+        if stream not in self._spans:
+            times = instants(stream).tolist()
+            self._spans[stream] = min(times), max(times)
+        first, last = self._spans[stream]
+        return first <= end and start <= last
+
     def _in_stream(self, stream: Stream, start: int, end: int) -> Iterator[Observation]:
+        if stream.is_repaired and not self._overlaps(stream, start, end):
+            return
         rows = rows_between(stream, start, end)[-_MOST_ROWS:]
         hits = self._scanner.scan_rows(stream, rows) if rows else {}
         for seen in observe_hits(

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice, repeat
+from operator import attrgetter
 
 import numpy as np
 
@@ -70,6 +71,11 @@ def _signatures_triggered(corpus: Corpus, row: Row) -> list[Signature]:
     return corpus.catalog.signatures_triggered(text)
 
 
+def _reads_an_end(match: Match) -> bool:
+    """So that no fallback is needed for its line."""
+    return not match.signature.is_fallback and bool(match.signal_role or match.signature.status)
+
+
 def _needs_fallback(corpus: Corpus, row: Row) -> bool:
     """Not where a person talks about a signal, nor where another signature reads the line or one wrapped into it."""
     stream, number = row
@@ -81,7 +87,7 @@ def _needs_fallback(corpus: Corpus, row: Row) -> bool:
     for at in range(first, number + 1):
         for signature in _signatures_triggered(corpus, Row(stream, at)):
             for match in () if signature.is_fallback else matches_in_row(stream, signature, at):
-                if (match.signal_role or signature.status) and (at == number or match.is_wrapped):
+                if _reads_an_end(match) and (at == number or match.is_wrapped):
                     return False
     return True
 
@@ -134,17 +140,21 @@ class _Observer:
                 batch.numbers, batch.messages, batch.shapes, all_facts, strict=True
             ):
                 matches: list[Match] = []
+                is_record, daemon = facts[6], facts[3][1]
                 for signature in signatures_by_row[number]:
-                    if not facts[6]:
+                    if matches and signature.is_fallback and any(map(_reads_an_end, matches)):
+                        continue
+                    if not is_record:
                         matches += matches_in_text(stream, signature, number, platform)
-                    elif applies(signature, log_format, facts[3][1]):
+                    elif applies(signature, log_format, daemon):
                         matches += matches_by_shape(signature, message, shape, len(message) + 1, platform)
-                yield number, self._observed(facts, matches, shape if facts[6] else None) if matches else []
+                if len(matches) == 1 and not matches[0].signature.is_fallback:
+                    yield number, [self._placed(facts, matches[0])]
+                else:
+                    yield number, self._observed(facts, matches, shape if is_record else None) if matches else []
 
     def _observed(self, facts: _Facts, matches: list[Match], shape: bytes | None) -> list[Observation]:
         """With the shape of a record, what is found out about it serves its like too."""
-        if len(matches) == 1 and not matches[0].signature.is_fallback:
-            return [self._placed(facts, matches[0])]
         if any(match.signature.is_fallback for match in matches):
             key = shape or facts[0], *(match.signal for match in matches)
             if key not in self._needs_fallback:
@@ -169,7 +179,8 @@ class _Observer:
         job_ids = system.job_ids
         if not is_record:
             writer_pid, row_jobs, time = None, (), time or _stated_time(match)
-        row_jobs = row_jobs or _implied_jobs(self._corpus, row, daemon if is_record else None, writer_pid)
+        if not row_jobs and (self._job_of_output or daemon in catalog.daemons_of_one_job):
+            row_jobs = _implied_jobs(self._corpus, row, daemon if is_record else None, writer_pid)
         # A job's output lies on the host that it was submitted from. Under any name, a scheduler's line shows whose.
         is_a_jobs = self._job_of_output or (self._is_output and match.job and not daemon and job_ids)
         if is_a_jobs and (not is_record or own_host == self._stream.host):
@@ -177,9 +188,12 @@ class _Observer:
         pid, program = match.pid, match.program and system.program_name(match.program)
         if signature.about_writer or (daemon and match.program == daemon):
             pid, program = pid or writer_pid, program or daemon
-        jobs = self._jobs(row_jobs, match, job_ids)
-        step = values.get("step") or job_ids.step(match.job or "") or step if job_ids else None
-        verdict = self._verdict(match, program, bool(job_ids and step in job_ids.always_killed_steps))
+        is_the_records = len(row_jobs) == 1 and match.job in (None, row_jobs[0]) and not self._job_of_output
+        jobs = row_jobs if is_the_records else self._jobs(row_jobs, match, job_ids)
+        step = values.get("step") or (match.job and job_ids.step(match.job)) or step if job_ids else None
+        verdict = signature.verdict_on(match)
+        if verdict and (verdict.daemons_only or step or "reason" in values):
+            verdict = self._adjusted(verdict, match, program, bool(job_ids and step in job_ids.always_killed_steps))
         is_whole_job = job_ids is not None and step in job_ids.enclosing_steps
         # A node does not report its own loss, and a controller's host is not where the job ran.
         is_told_from_afar = (verdict and verdict.failure and verdict.failure.is_told_by_others) or (
@@ -228,9 +242,8 @@ class _Observer:
             return of_file, job
         return (job,)
 
-    def _verdict(self, match: Match, program: str | None, is_always_killed: bool) -> Verdict | None:
-        verdict = match.signature.verdict_on(match)
-        if verdict is None or (verdict.daemons_only and not self._catalog.system_of_daemon(program or "")):
+    def _adjusted(self, verdict: Verdict, match: Match, program: str | None, is_always_killed: bool) -> Verdict | None:
+        if verdict.daemons_only and not self._catalog.system_of_daemon(program or ""):
             return None
         if is_always_killed and match.signature.may_be_cleanup:
             return None
@@ -267,8 +280,8 @@ def observe_hits(
     """In file order."""
     by_row: dict[int, Sequence[Signature]] = {}
     repeats: dict[tuple[int, Signature], tuple[Repeat, ...]] = {}
-    for signature, hits in signature_rows.items():
-        rows = hits.tolist()
+    for signature in sorted(signature_rows, key=attrgetter("is_fallback")):
+        rows = signature_rows[signature].tolist()
         if len(rows) > FEW_ROWS and is_output(stream) and (kept := folded(stream, signature, rows)):
             rows = list(kept)
             repeats |= {(row, signature): own for row, own in kept.items() if own}

@@ -28,6 +28,16 @@ def share(one: Set[object], other: Set[object]) -> bool:
     return not one.isdisjoint(other)
 
 
+def sharing_a_key(keyed: Sequence[tuple[Hashable, _Item]]) -> list[list[_Item]]:
+    """The items of each key that has several, in order. Of thousands of failures, often no two share one."""
+    if len(dict(keyed)) == len(keyed):
+        return []
+    by_key = defaultdict(list)
+    for key, item in keyed:
+        by_key[key].append(item)
+    return [items for items in by_key.values() if len(items) > 1]
+
+
 def share_text(one: Subject, other: Subject) -> bool:
     """One of them is text in a file that holds the other too."""
     return any(file in other.lines for file in one.text_files) or any(file in one.lines for file in other.text_files)

@@ -1,6 +1,7 @@
 """Every mention of a signal being sent, being received or ending a process."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from tracelens.diagnosis.observations import Observation
@@ -35,6 +36,11 @@ class SignalMention(NamedTuple):
         return self.row.stream.file.name
 
 
+@lru_cache(maxsize=1024)
+def _joined(*sentences: str | None) -> str:
+    return " ".join(filter(None, sentences))
+
+
 def mention_in(corpus: Corpus, seen: Observation) -> SignalMention | None:
     match = seen.match
     if match.signal_role is None:
@@ -44,14 +50,13 @@ def mention_in(corpus: Corpus, seen: Observation) -> SignalMention | None:
     # A daemon that died of SIGTERM did not do what SIGTERM means to it.
     if match.signal_role is SignalRole.DIED and seen.program and not match.signature.meaning:
         meaning = general_meaning(name)
-    sentences = (match.explanation, meaning, match.signal.assumed if match.signal else None)
     return SignalMention(
         seen.row,
         seen.line,
         name,
         match.signal.number if match.signal else None,
         match.signal_role,
-        " ".join(filter(None, sentences)),
+        _joined(match.explanation, meaning, match.signal.assumed if match.signal else None),
         seen.pid,
         seen.program,
         seen.sender,
@@ -84,7 +89,7 @@ def mentions_in_arguments(corpus: Corpus, stack: Stack) -> Iterator[SignalMentio
                 signal.name,
                 signal.number,
                 SignalRole.DIED,
-                " ".join(filter(None, (*sentences, signal.assumed))),
+                _joined(*sentences, signal.assumed),
                 target_pid=child.pid,
                 host=stack.host,
                 time=stack.time,

@@ -198,7 +198,7 @@ class StampReader:
         valid = (micros >= stamps.EPOCHS.start * SECOND) & (micros < stamps.EPOCHS.stop * SECOND)
         valid &= buffer[starts[lines]] == ord("{")
         if valid.any():
-            columns.kinds[lines[valid]] = self._kind_number(StampKind(Dating.FULL, 0))
+            columns.kinds[lines[valid]] = self._kind_number(stamps.IN_UTC)
             columns.micros[lines[valid]] = micros[valid]
         others: Integers = lines[~valid]
         return others

@@ -1,14 +1,16 @@
 """Runs a signature's pattern on a row, and on the rows below it where its wording may be wrapped."""
 
+import re
 from collections.abc import Iterable
+from functools import cache
 from typing import TYPE_CHECKING
 
 from tracelens.parsers.labels import without_rank_label
-from tracelens.parsers.patterns import needed_words
+from tracelens.parsers.patterns import multiline, with_any_digits
 from tracelens.parsers.printouts import PRINTOUT_REACH
 from tracelens.parsers.signals import Platform
 from tracelens.parsers.signatures import Match, Signature
-from tracelens.parsers.text import DIGITS_ALIKE, HEX_ALIKE, ZEROS, decode, is_tidy, tidy
+from tracelens.parsers.text import DIGITS_ALIKE, HEX_ALIKE, decode, is_tidy, tidy
 
 if TYPE_CHECKING:
     from tracelens.index.stream import Stream
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
 _TEXT_WINDOW = 6
 _LONGEST_RUN = 60
 _MOST_SHAPES, _LONGEST_SHAPE = 20_000, 1000
+_NOWHERE = -1
 # Where a signature's one match starts, in the lines of one shape. None where there could be two.
 _starts: dict[tuple[Signature, bytes], int | None] = {}
 # By the shape of two unstamped rows: the length of their rank's label, and where the match starts after it.
@@ -54,7 +57,7 @@ def matches_in_text(stream: "Stream", signature: Signature, row: int, platform: 
     matches = matches_by_shape(signature, text, shape, len(first), platform)
     if signature.printout:
         return [match.in_printout(signature.printout.values(*_text_around(stream, row))) for match in matches]
-    if _starts.get((signature, shape)) is not None and matches and not signature.runs_on and key not in _in_first_lines:
+    if matches and _starts.get((signature, shape)) is not None and not signature.runs_on and key not in _in_first_lines:
         _note_places(key, raw, len(lines[0]) - len(first), matches[0], len(first))
     return matches
 
@@ -70,28 +73,38 @@ def _note_places(key: tuple[Signature, bytes], raw: bytes, label: int, match: Ma
 
 
 def matches_by_shape(signature: Signature, text: str, shape: bytes, end: int, platform: Platform | None) -> list[Match]:
-    """Those that start before `end`. Searching costs many times more than matching where its like has matched."""
-    start = _starts.get((signature, shape))
+    """Those that start before `end`. `shape` is that of the text up to there.
+
+    Searching costs many times more than matching where its like has matched.
+    """
+    key = signature, shape
+    start = _starts.get(key)
+    if start == _NOWHERE:
+        return []
     if start is not None and (found := signature.regex.match(text, start)):
         return [signature.read(found, platform)]
     matches = [match for match in signature.matches_in(text, platform) if match.position < end]
-    if len(matches) == 1 and len(shape) <= _LONGEST_SHAPE and (signature, shape) not in _starts:
+    if key not in _starts and len(shape) <= _LONGEST_SHAPE and not signature.site_regex:
         if len(_starts) > _MOST_SHAPES:
             _starts.clear()
-        _starts[signature, shape] = matches[0].position if _can_match_only_once(signature, text[:end]) else None
+        if len(matches) == 1:
+            # Other digits could make a second match only where there is a second trigger.
+            triggers = multiline(with_any_digits(signature.trigger)).findall(text[:end])
+            _starts[key] = matches[0].position if len(triggers) == 1 else None
+        elif not matches and end > len(text):
+            loose = _for_any_digits(signature)
+            _starts[key] = _NOWHERE if loose and not loose.search(text) else None
     return matches
 
 
-def _can_match_only_once(signature: Signature, text: str) -> bool:
-    """Whatever its digits are."""
-    if signature.site_regex:
-        return False
-    zeroed = text.translate(ZEROS)
-    words = {each.translate(ZEROS) for each in needed_words(signature.trigger)}
-    # Of alternatives, one may be part of another.
-    return (
-        len({zeroed.find(each) + len(each) for each in words if each in zeroed}) == max(map(zeroed.count, words)) == 1
-    )
+@cache
+def _for_any_digits(signature: Signature) -> re.Pattern[str] | None:
+    """What this does not find in a text, the signature finds in none of that shape."""
+    pattern = signature.regex.pattern
+    loose = with_any_digits(pattern)
+    # Allowing more inside these would let less through.
+    is_wider = loose == pattern or not re.search(r"\(\?<?!|[*+?}]\+|\(\?[>(]", pattern)
+    return multiline(loose) if is_wider and not re.search(r"\(\?P=|\\\d", pattern) else None
 
 
 def _text_around(stream: "Stream", row: int) -> tuple[str, str]:

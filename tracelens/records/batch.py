@@ -1,7 +1,7 @@
 """Many rows of one stream as columns. Each column says what the stream's method for one row says."""
 
 from collections.abc import Iterator
-from itertools import repeat
+from itertools import chain, repeat
 
 import numpy as np
 
@@ -129,7 +129,7 @@ class Batch:
             else tuple(dict.fromkeys(map(text.__getitem__, places)))
             for text, plan in self._pairs
         ]
-        if PADDED.search(" ".join(map(" ".join, set(jobs)))):
+        if any(plan.jobs_at for plan in self._read[1]) and PADDED.search(" ".join(chain.from_iterable(jobs))):
             for at in [at for at, ids in enumerate(jobs) if PADDED.search(" ".join(ids))]:
                 jobs[at] = self._plan_of_one(self.texts[at]).jobs or own
         return jobs

@@ -21,7 +21,7 @@ _NUMBER = re.compile(r"\d+")
 # "debug2" is a level, and "#012" a newline.
 _ALWAYS_SIGNIFICANT = r"(?i:debug)\d|#\d{3}"
 # A scheduler may print an id without the zeros that its log pads it with.
-PADDED = re.compile(r"(?<!\d)0\d")
+PADDED = re.compile(r"0(?<!\d0)\d")
 
 
 @dataclass(slots=True)
