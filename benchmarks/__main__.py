@@ -48,7 +48,6 @@ def main() -> None:
     os.environ.update(HOME=str(home), LC_ALL="C.UTF-8", TERM="xterm-256color")
     os.environ.pop("PYTHONUNBUFFERED", None)
     bench = Bench(arguments)
-    bench.keep_the_triggers()
     print("| what | measured |\n| --- | --- |")
     for part in parts:
         PARTS[part](bench)

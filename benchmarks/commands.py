@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks.measuring import TRACELENS, Bench, Run, check, findings, run
+from tracelens.storage.compiled import BESIDE_THE_BYTECODE
 
 
 def opening(bench: Bench) -> None:
@@ -18,7 +19,11 @@ def opening(bench: Bench) -> None:
         return run(cached)
 
     def with_no_triggers(words: list) -> Callable[[], Run]:
-        return lambda: run(["env", f"XDG_CACHE_HOME={cache / 'nothing'}", *words])
+        def first_run() -> Run:
+            shutil.rmtree(BESIDE_THE_BYTECODE, ignore_errors=True)
+            return run(words)
+
+        return first_run
 
     start_up, compiling, all_cold, filling, again = bench.side_by_side(
         lambda: run(tiny),

@@ -122,11 +122,6 @@ class Bench:
 
         return ["env", f"PYTHONPATH={self.made(RELEASE, unpack)}", sys.executable, "-P", "-m", "tracelens"]
 
-    def keep_the_triggers(self) -> None:
-        """As any earlier run without --no-cache has done."""
-        for command in ("findings", "signals", "jobs"):
-            run([*TRACELENS, command, self.quiet(10, 1), "--json"], keep_output=False)
-
     def truth(self, bundle: Path) -> tuple[int, str]:
         """The records and the crashed host, by ripgrep: the dump's lines are the only ones without a stamp."""
         rg = [self.arguments.rg, "--no-ignore"]

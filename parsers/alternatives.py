@@ -35,7 +35,7 @@ class Alternatives:
     def _by_character(self) -> list[tuple[str, list[tuple[str, re.Pattern[str]]]]]:
         """Each alternative with the words that it needs, under one of their characters, which is quicker to find."""
         groups: dict[str, list[tuple[str, re.Pattern[str]]]] = defaultdict(list)
-        for alternative in dict.fromkeys(_split(self._pattern)):
+        for alternative in dict.fromkeys(split_alternatives(self._pattern)):
             (words,) = needed_words(alternative)
             character = next((each for each in _RARE_CHARACTERS if each in words), min(words.replace(" ", "") or [""]))
             groups[character].append((words, lazy(alternative)))
@@ -49,11 +49,11 @@ def needs(pattern: str, character: str) -> bool:
             token[0] == character and not alternative.startswith(("?", "*", "{"), token.end())
             for token in _outermost(alternative)
         )
-        for alternative in _split(pattern)
+        for alternative in split_alternatives(pattern)
     )
 
 
-def _split(pattern: str) -> list[str]:
+def split_alternatives(pattern: str) -> list[str]:
     bars = [token.start() for token in _outermost(pattern) if token[0] == "|"]
     return [pattern[start + 1 : end] for start, end in pairwise([-1, *bars, len(pattern)])]
 

@@ -107,7 +107,7 @@ class Investigation:
         condition_of(options.selection)  # so that a wrong option is told before the long work
         self.name = bundle_name(self.paths)
         self._config = load_config(options.config)
-        compiled.allow_writing(options.cache and bool(self._config.cache_bytes))
+        compiled.allow_writing_at_home(options.cache and bool(self._config.cache_bytes))
         self._catalog = Catalog(self._config.systems)
         self.sources = SourceLookup(self.paths, options)
         self._binaries = Binaries(options.binary_folders, options.debuginfod)

@@ -137,7 +137,7 @@ def _read(text: str) -> Iterator[Trace]:
 
 
 DIALECT = Dialect(
-    trigger=f"{TRIGGER}|0 [r-][w-][x-]p [0-9a-f]{{8}} ",
+    trigger=f"{TRIGGER}|0 (?:r-xp|r--p|rw-p|rwxp|---p) [0-9a-f]{{8}} ",
     line_start=(
         r"Stack dump for process \d|Caught signal \d+: si_code|\*\*\* (?:glibc detected|Error in `)"
         rf"|=======? (?:Backtrace|Memory map):|{memory_map.LINE_START}"

@@ -96,10 +96,11 @@ class Indexed(NamedTuple):
 
 
 class Scanners(NamedTuple):
-    """The triggers of tables and of bare text have no rare words, so these few cost as much as all the others."""
+    """A few triggers have no rare word, and would make the scan for all the others several times as slow."""
 
     general: Scanner
-    for_text: Scanner | None = None
+    for_text: Scanner | None = None  # those of tables, and of unstamped text alone
+    for_numbered_frames: Scanner | None = None  # those that start with "#"
 
 
 def build_index(
@@ -120,6 +121,8 @@ def build_index(
                     hits.append(scanners.for_text.scan(memoryview(data)[text.start : text.stop], offset + text.start))
             if scans:
                 hits.append(scanners.general.scan(memoryview(data)[:length], offset))
+                if scanners.for_numbered_frames and (first := data.find(b"#", 0, length)) >= 0:
+                    hits.append(scanners.for_numbered_frames.scan(memoryview(data)[first:length], offset + first))
             advance(length * indexes)
 
     # The two take about as long, so a file that is most of its bundle keeps two threads busy.

@@ -8,6 +8,7 @@ import numpy as np
 from tracelens.index.arrays import Integers, distinct
 from tracelens.index.building import Index, Scanners
 from tracelens.index.scanner import Hits, compiled
+from tracelens.parsers.alternatives import split_alternatives
 from tracelens.parsers.signatures import TEXT, Signature
 
 _FEW_HITS = 64
@@ -18,12 +19,17 @@ class Triggers:
     def __init__(self, signatures: Sequence[Signature], stack_triggers: Sequence[str] = ()) -> None:
         self._order = {signature: number for number, signature in enumerate(signatures)}
         anywhere = (each.trigger for each in signatures if not (each.is_in_tables or each.formats == (TEXT,)))
-        general = tuple(dict.fromkeys([*stack_triggers, *anywhere]))
+        of_stacks = list(dict.fromkeys(each for trigger in stack_triggers for each in split_alternatives(trigger)))
+        numbered = tuple(each for each in of_stacks if each.startswith("#"))
+        general = tuple(dict.fromkeys([*numbered, *of_stacks, *anywhere]))
         triggers = tuple(dict.fromkeys([*general, *(signature.trigger for signature in signatures)]))
-        self._stack_triggers = len(set(stack_triggers))
-        self.scanner = compiled(triggers)
+        self._stack_triggers, self.scanner = len(of_stacks), compiled(triggers)
         others = triggers[len(general) :]
-        self.scanners = Scanners(compiled(general), compiled(others, len(general)) if others else None)
+        self.scanners = Scanners(
+            compiled(general[len(numbered) :], len(numbered)),
+            compiled(others, len(general)) if others else None,
+            compiled(numbered) if numbered else None,
+        )
         numbers = {trigger: number for number, trigger in enumerate(triggers)}
         self._of_short_texts: dict[Hashable, tuple[dict[Signature, Integers], Integers]] = {}
         self._signatures: dict[int, list[Signature]] = defaultdict(list)

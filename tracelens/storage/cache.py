@@ -27,8 +27,9 @@ Entry = tuple[Any, list[NDArray[Any]]]  # a description that JSON can hold, and 
 class CacheFolder:
     """An entry is written under another name and renamed, so copies that share the folder never see half of one."""
 
-    def __init__(self, limit: int, name: str = "index", create: bool = True) -> None:
-        self._path = user_cache_path("tracelens") / name
+    def __init__(self, limit: int, path: Path | None = None, create: bool = True) -> None:
+        """By default it is that of the indexes."""
+        self._path = path or user_cache_path("tracelens") / "index"
         self._limit = self._room = limit
         self._lock = threading.Lock()
         self._has_grown = False
