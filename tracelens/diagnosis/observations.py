@@ -7,12 +7,18 @@ from typing import TYPE_CHECKING
 from tracelens.diagnosis.repeats import Repeat
 from tracelens.index.moments import Moment
 from tracelens.index.stream import Row, Stream
+from tracelens.index.writers import Writer
 from tracelens.parsers.failures.vocabulary import Verdict
 from tracelens.parsers.ranks import unfold_numbers
 from tracelens.parsers.signatures import Match, Signature
 
 if TYPE_CHECKING:
     from tracelens.diagnosis.stacks import Stack
+
+# A row, its line, text, writer, time and instant; whether it is a record; and if so its host, pid, jobs and step.
+Facts = tuple[
+    Row, int, str, Writer, Moment | None, int | None, object, str | None, int | None, tuple[str, ...], str | None
+]
 
 
 @dataclass(slots=True, eq=False)

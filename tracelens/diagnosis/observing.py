@@ -7,17 +7,18 @@ from operator import attrgetter
 
 import numpy as np
 
-from tracelens.diagnosis.observations import Observation, instant_of, is_output
+from tracelens.diagnosis.alike_records import AlikeRecords, key_of
+from tracelens.diagnosis.observations import Facts, Observation, instant_of, is_output
 from tracelens.diagnosis.repeats import Repeat, folded, rank_of_line
 from tracelens.index.arrays import FEW_ROWS, Integers
 from tracelens.index.columns import UNSTAMPED
 from tracelens.index.matching import matches_by_shape, matches_in_row, matches_in_text
 from tracelens.index.moments import Moment, format_duration
 from tracelens.index.stream import Row, Stream
-from tracelens.index.writers import Writer
 from tracelens.parsers.failures.by_words import refined
 from tracelens.parsers.failures.vocabulary import Verdict
 from tracelens.parsers.recover.lines import is_prose
+from tracelens.parsers.signals import Platform
 from tracelens.parsers.signatures import Match, SignalRole, Signature, Use
 from tracelens.parsers.stamps import CTIME_DATE, ISO_DATE, SECOND, US_DATE, find_stamp
 from tracelens.parsers.system import JobIds
@@ -28,10 +29,6 @@ from tracelens.timeline.corpus import Corpus
 _BANNER_REACH = 256 << 10
 _BANNERS_TRIED = 8
 _REPORT_EVERY = 4000
-# A row, its line, text, writer, time and instant; whether it is a record; and if so its host, pid, jobs and step.
-_Facts = tuple[
-    Row, int, str, Writer, Moment | None, int | None, object, str | None, int | None, tuple[str, ...], str | None
-]
 
 
 def _is_of_an_unnamed_job(stream: Stream) -> bool:
@@ -92,7 +89,7 @@ def _needs_fallback(corpus: Corpus, row: Row) -> bool:
     return True
 
 
-def _facts_of(row: Row) -> _Facts:
+def _facts_of(row: Row) -> Facts:
     stream, number = row
     known = row, stream.line(number), stream.text(number), stream.writer(number)
     if stream.origin.format is None:
@@ -122,13 +119,13 @@ class _Observer:
             matches = [match for each in matched for match in matches_in_row(stream, each, number, known)]
         return self._observed(_facts_of(Row(stream, number)), matches, None) if matches else []
 
-    def rows(self, signatures_by_row: Mapping[int, Iterable[Signature]]) -> Iterator[tuple[int, list[Observation]]]:
+    def rows(self, signatures_by_row: Mapping[int, Sequence[Signature]]) -> Iterator[tuple[int, list[Observation]]]:
         """In file order."""
         stream, numbers = self._stream, sorted(signatures_by_row)
         if len(numbers) <= FEW_ROWS:
             yield from ((number, self.one_row(number, signatures_by_row[number])) for number in numbers)
             return
-        applies, log_format, platform = self._catalog.applies, stream.origin.format, self._corpus.platform(stream)
+        alike, platform, of_one_job = AlikeRecords(), self._corpus.platform(stream), self._catalog.daemons_of_one_job
         for batch in batches(stream, np.array(numbers)):
             levels, instants = batch.levels, batch.times.instants
             if self._is_output:
@@ -139,21 +136,35 @@ class _Observer:
             for number, message, shape, facts in zip(
                 batch.numbers, batch.messages, batch.shapes, all_facts, strict=True
             ):
-                matches: list[Match] = []
-                is_record, daemon = facts[6], facts[3][1]
-                for signature in signatures_by_row[number]:
-                    if matches and signature.is_fallback and any(map(_reads_an_end, matches)):
-                        continue
-                    if not is_record:
-                        matches += matches_in_text(stream, signature, number, platform)
-                    elif applies(signature, log_format, daemon):
-                        matches += matches_by_shape(signature, message, shape, len(message) + 1, platform)
-                if len(matches) == 1 and not matches[0].signature.is_fallback:
-                    yield number, [self._placed(facts, matches[0])]
-                else:
-                    yield number, self._observed(facts, matches, shape if is_record else None) if matches else []
+                signatures = signatures_by_row[number]
+                # A daemon of one job may have named it further up.
+                may_repeat = facts[6] and not self._is_output and facts[3][1] not in of_one_job
+                key = key_of(facts, shape, signatures) if may_repeat else None
+                if key and (copy := alike.copy(key, facts, message)):
+                    yield number, [copy]
+                    continue
+                observations = self._in_row(facts, message, shape, signatures, platform)
+                if key and len(observations) == 1:
+                    alike.note(key, facts, observations[0])
+                yield number, observations
 
-    def _observed(self, facts: _Facts, matches: list[Match], shape: bytes | None) -> list[Observation]:
+    def _in_row(
+        self, facts: Facts, message: str, shape: bytes, signatures: Sequence[Signature], platform: Platform | None
+    ) -> list[Observation]:
+        stream, is_record, daemon = self._stream, facts[6], facts[3][1]
+        matches: list[Match] = []
+        for signature in signatures:
+            if matches and signature.is_fallback and any(map(_reads_an_end, matches)):
+                continue
+            if not is_record:
+                matches += matches_in_text(stream, signature, facts[0].number, platform)
+            elif self._catalog.applies(signature, stream.origin.format, daemon):
+                matches += matches_by_shape(signature, message, shape, len(message) + 1, platform)
+        if len(matches) == 1 and not matches[0].signature.is_fallback:
+            return [self._placed(facts, matches[0])]
+        return self._observed(facts, matches, shape if is_record else None) if matches else []
+
+    def _observed(self, facts: Facts, matches: list[Match], shape: bytes | None) -> list[Observation]:
         """With the shape of a record, what is found out about it serves its like too."""
         if any(match.signature.is_fallback for match in matches):
             key = shape or facts[0], *(match.signal for match in matches)
@@ -172,7 +183,7 @@ class _Observer:
             return observations
         return [seen if is_sites(seen) else replace(seen, verdict=None) for seen in observations]
 
-    def _placed(self, facts: _Facts, match: Match) -> Observation:
+    def _placed(self, facts: Facts, match: Match) -> Observation:
         row, line, text, (writer_host, daemon), time, instant, is_record, own_host, writer_pid, row_jobs, step = facts
         catalog, signature, values = self._catalog, match.signature, match.values
         system = catalog.system_of(signature)

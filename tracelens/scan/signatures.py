@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from tracelens.index.arrays import Integers, Mask, distinct
-from tracelens.index.scanner import Hits
+from tracelens.index.scanner import NO_HITS, Hits
 from tracelens.index.stream import Stream
 from tracelens.index.triggers import Triggers
 from tracelens.parsers.signatures import TEXT, Signature
@@ -30,24 +30,23 @@ class SignatureScanner(Triggers):
     def scan(
         self, streams: Sequence[Stream], stage: str, report: Reporter, wanted: Mapping[Stream, Mask] | None = None
     ) -> dict[Stream, dict[Signature, Integers]]:
-        def look(piece: Piece) -> tuple[Stream, dict[Signature, Integers]]:
+        def look(piece: Piece) -> tuple[Stream, Triggers | None, Hits]:
             stream = piece.stream
             is_large = stream.content.size > _WORTH_ITS_OWN_TRIGGERS
             triggers = self._for_records(stream) if is_large and piece.has_only_records else self
-            if triggers is None:
-                return stream, {}
-            return stream, triggers.signature_rows(
-                stream.index, triggers.scanner.scan(piece.data, stream.byte_range(piece.rows)[0])
-            )
+            hits = triggers.scanner.scan(piece.data, stream.byte_range(piece.rows)[0]) if triggers else NO_HITS
+            return stream, triggers, hits
 
-        parts: dict[Stream, dict[Signature, list[Integers]]] = defaultdict(lambda: defaultdict(list))
-        for stream, found in sweep(streams, look, stage, report, wanted):
-            for signature, rows in found.items():
-                parts[stream][signature].append(rows)
-        return {
-            stream: {each: np.concatenate(own[each]) for each in self.signatures if each in own}
-            for stream, own in parts.items()
-        }
+        parts: dict[Stream, dict[Triggers, list[Hits]]] = defaultdict(lambda: defaultdict(list))
+        for stream, triggers, hits in sweep(streams, look, stage, report, wanted):
+            if triggers and hits is not NO_HITS:
+                parts[stream][triggers].append(hits)
+        return {stream: self._rows_of_all(stream, own) for stream, own in parts.items()}
+
+    def _rows_of_all(self, stream: Stream, hits: Mapping[Triggers, list[Hits]]) -> dict[Signature, Integers]:
+        found = [triggers.signature_rows(stream.index, Hits.joined(own)) for triggers, own in hits.items()]
+        parts = {each: [rows[each] for rows in found if each in rows] for each in self.signatures}
+        return {each: np.sort(np.concatenate(own)) for each, own in parts.items() if own}
 
     def with_hits(self, streams: Sequence[Stream]) -> list[Stream]:
         """Of small streams. Scanning them as one text costs a fraction of scanning each."""
