@@ -57,8 +57,10 @@ def _read(text: str) -> Iterator[Trace]:
             waiting.setdefault(ordinal + 1, []).append(owner)
     headers = list(_CAUGHT.finditer(text))
     by_thread = {group(header, "tid", "pid"): header for header in headers}
+    # A header stands above its backtrace: one below the last banner belongs to a trace that is cut off.
+    above = [header for header in headers if backtraces and header.start() < backtraces[-1].banner.start()]
     for index, backtrace in enumerate(backtraces):
-        in_order = headers[index] if len(headers) == len(backtraces) else None
+        in_order = above[index] if len(above) == len(backtraces) else None
         header = by_thread.get(backtrace.banner["tid"]) or in_order
         if backtrace.frames:
             yield Trace(

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import cast
@@ -28,6 +28,8 @@ class Hits:
 
 
 NO_HITS = Hits(np.empty(0, np.int64), np.empty(0, np.int64))
+_DENSE_BYTES = 1000  # for each hit
+_DENSE_TURN = threading.Lock()
 
 
 def _compile(patterns: Sequence[str], first_number: int, flags: int) -> hyperscan.Database:
@@ -42,6 +44,8 @@ def _compile(patterns: Sequence[str], first_number: int, flags: int) -> hypersca
 
 class Scanner:
     """Several threads may scan with it."""
+
+    _was_dense = False
 
     def __init__(self, patterns: Sequence[str], *, ignore_case: bool = False) -> None:
         """Raises hyperscan.error for a pattern that it cannot compile."""
@@ -63,7 +67,10 @@ class Scanner:
             ends.append(end)
             patterns.append(pattern)
 
-        self._run(data, collect)
+        # Each hit needs the interpreter, so threads that have many only get in each other's way.
+        with _DENSE_TURN if self._was_dense else nullcontext():
+            self._run(data, collect)
+        self._was_dense = len(ends) * _DENSE_BYTES > len(data)
         return Hits(np.array(ends, np.int64) + (offset - 1), np.array(patterns, np.int64)) if ends else NO_HITS
 
     def scan_up_to(self, data: bytes, most: int) -> Integers | None:

@@ -11,6 +11,10 @@ from tracelens.parsers.history import Fields, Wording
 from tracelens.parsers.stamps import CTIME_DATE, EPOCH_DATE, ISO_DATE, US_DATE, find_stamp
 from tracelens.parsers.system import JobIds
 
+LONGEST_RECORD = 20_000
+# The fields in which alike entries differ.
+OWN_FIELDS = ("job", "task", "alias", "nodes")
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Source:

@@ -6,13 +6,13 @@ from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import compress, islice, repeat
-from operator import attrgetter, itemgetter, not_
+from operator import attrgetter
 
 import numpy as np
 
-from tracelens.diagnosis.history.entry import Entry, Source
+from tracelens.diagnosis.history.columns import entries_in, is_one_regex
+from tracelens.diagnosis.history.entry import LONGEST_RECORD, OWN_FIELDS, Entry, Source
 from tracelens.index.arrays import FEW_ROWS, Integers, distinct
-from tracelens.index.columns import UNSTAMPED
 from tracelens.index.scanner import compiled
 from tracelens.index.stream import Row, Stream
 from tracelens.parsers.history import Fields, JobWording, Wording
@@ -26,10 +26,7 @@ from tracelens.timeline.merge import NEVER
 
 # In lines. A report may quote the job's whole script before it says how the job ended.
 _LONGEST_PRINTOUT = 300
-_LONGEST_RECORD = 20_000
 _WORTH_ITS_OWN_TRIGGERS = 1 << 20
-# The fields in which alike entries differ.
-_OWN_FIELDS = ("job", "task", "alias", "nodes")
 
 
 def _fields(wording: Wording, text: str) -> Fields | None:
@@ -56,7 +53,7 @@ def _rows_from(streams: Sequence[Stream], first: Row) -> Iterator[Row]:
 def _printout(wording: Wording, rows: Iterator[Row]) -> str:
     texts: list[str] = []
     for stream, number in islice(rows, _LONGEST_PRINTOUT):
-        text = stream.text(number)[:_LONGEST_RECORD]
+        text = stream.text(number)[:LONGEST_RECORD]
         if texts and multiline(wording.trigger).search(text):
             break
         texts.append(text)
@@ -130,51 +127,51 @@ class Reader:
         return [number for number, (_, system) in enumerate(self._wordings) if system in systems]
 
     def _entries(self, wording: Wording, system: System, stream: Stream, rows: Integers) -> Iterator[Entry]:
-        is_one_line = not (wording.table or wording.is_printout)
-        is_plain = is_one_line and not (
-            wording.read or wording.fields or "task" in multiline(wording.pattern).groupindex
-        )
+        job_ids = system.job_ids or JobIds()
         for batch in batches(stream, rows):
-            is_wanted = {writer: _is_of(system, stream, writer[1]) for writer in set(batch.writers)}
-            wanted: Iterable[object] = repeat(True)
-            if not all(is_wanted.values()):
-                wanted = [
-                    is_wanted[each] or not stream.is_record(row)
-                    for row, each in zip(batch.numbers, batch.writers, strict=True)
-                ]
-            if is_one_line and self._wanted and not stream.origin.job:
-                wanted = [each and self._wanted.search(text) for each, text in zip(wanted, batch.texts, strict=False)]
-            if is_plain and len(batch) > FEW_ROWS:
-                yield from _plain_entries(wording, system, batch, wanted)
+            wanted = self._wanted_in(batch, wording, system)
+            if is_one_regex(wording) and len(batch) > FEW_ROWS and stream.index.kinds[batch.rows].all():
+                yield from entries_in(batch, wanted, wording, job_ids)
             else:
                 for number, text in compress(zip(batch.numbers, batch.texts, strict=True), wanted):
-                    yield from self._in_row(wording, system, Row(stream, number), text)
+                    yield from self._in_row(wording, job_ids, Row(stream, number), text)
 
-    def _in_row(self, wording: Wording, system: System, row: Row, text: str) -> Iterator[Entry]:
-        streams, job_ids = self._streams_of_file[row.stream.file], system.job_ids or JobIds()
+    def _wanted_in(self, batch: Batch, wording: Wording, system: System) -> Iterable[object]:
+        """For each row, whether to read it."""
+        stream = batch.stream
+        wanted: Iterable[object] = repeat(True)
+        if others := {writer for writer in set(batch.writers) if not _is_of(system, stream, writer[1])}:
+            pairs = zip(batch.numbers, batch.writers, strict=True)
+            wanted = [writer not in others or not stream.is_record(row) for row, writer in pairs]
+        if self._wanted and not (wording.table or wording.is_printout or stream.origin.job):
+            return [each and self._wanted.search(text) for each, text in zip(wanted, batch.texts, strict=False)]
+        return wanted
+
+    def _in_row(self, wording: Wording, job_ids: JobIds, row: Row, text: str) -> Iterator[Entry]:
+        streams = self._streams_of_file[row.stream.file]
         if wording.is_printout:
             text = _printout(wording, _rows_from(streams, row))
-        fields = wording.read(text) if wording.read else _fields(wording, text[:_LONGEST_RECORD])
+        fields = wording.read(text) if wording.read else _fields(wording, text[:LONGEST_RECORD])
         if fields is None:
             return
-        for (stream, number), own in (
-            _table_rows(wording, _rows_from(streams, row)) if wording.table else [(row, fields)]
-        ):
-            job = None
-            if isinstance(wording, JobWording):
-                if "job" not in own:
-                    event = stream.event(number)
-                    if event is None or not event.jobs:
-                        continue
-                    own["job"] = event.jobs[0]
-                job = job_ids.reported(own["job"])
-                job = wording.task_id.format(job=job, task=own["task"]) if "task" in own else job
-            instant, time = (
-                (stream.instant(number), stream.moment(number)) if stream.is_record(number) else (None, None)
-            )
-            gist = wording, time is None, "nodes" in own, *(pair for pair in own.items() if pair[0] not in _OWN_FIELDS)
-            source, values = Source(wording, job_ids, stream, list(own)), list(own.values())
-            yield Entry(source, number, instant, time, values, job, own.get("alias"), own.get("nodes"), gist, own)
+        for own_row, own in _table_rows(wording, _rows_from(streams, row)) if wording.table else [(row, fields)]:
+            if isinstance(wording, JobWording) and "job" not in own:
+                event = own_row.stream.event(own_row.number)
+                if event is None or not event.jobs:
+                    continue
+                own["job"] = event.jobs[0]
+            yield _entry(wording, job_ids, own_row, own)
+
+
+def _entry(wording: Wording, job_ids: JobIds, row: Row, fields: Fields) -> Entry:
+    (stream, number), job = row, None
+    if isinstance(wording, JobWording):
+        job = job_ids.reported(fields["job"])
+        job = wording.task_id.format(job=job, task=fields["task"]) if "task" in fields else job
+    instant, time = (stream.instant(number), stream.moment(number)) if stream.is_record(number) else (None, None)
+    gist = wording, time is None, "nodes" in fields, *(pair for pair in fields.items() if pair[0] not in OWN_FIELDS)
+    source, values = Source(wording, job_ids, stream, list(fields)), list(fields.values())
+    return Entry(source, number, instant, time, values, job, fields.get("alias"), fields.get("nodes"), gist, fields)
 
 
 def _is_of(system: System, stream: Stream, daemon: str | None) -> bool:
@@ -183,40 +180,3 @@ def _is_of(system: System, stream: Stream, daemon: str | None) -> bool:
         return True
     writers = stream.catalog.system_of_record(stream.origin.format, daemon)
     return writers is system or writers.job_ids is None
-
-
-def _plain_entries(wording: Wording, system: System, batch: Batch, wanted: Iterable[object]) -> Iterator[Entry]:
-    """What _in_row gives for a wording that is one regex, column by column."""
-    stream, pattern, job_ids = batch.stream, multiline(wording.pattern), system.job_ids or JobIds()
-    is_text = stream.index.kinds[batch.rows] == UNSTAMPED
-    texts = (
-        batch.texts if max(map(len, batch.raw)) <= _LONGEST_RECORD else [each[:_LONGEST_RECORD] for each in batch.texts]
-    )
-    matches = list(map(pattern.search, texts))
-    is_kept = [match and each for match, each in zip(matches, wanted, strict=False)]
-    kept = list(filter(None, compress(matches, is_kept)))
-    columns = {name: list(map(itemgetter(name), kept)) for name in pattern.groupindex}
-    if isinstance(wording, JobWording) and not all(columns.get("job") or [None]):
-        named = zip(
-            columns.get("job") or repeat(None), compress(batch.jobs, is_kept), compress(is_text, is_kept), strict=False
-        )
-        columns["job"] = [job or (own[0] if own and not text else None) for job, own, text in named]
-    instants, times = list(batch.times.instants), batch.times.moments([0] * len(batch))
-    for at in np.flatnonzero(is_text).tolist():
-        instants[at] = times[at] = None
-    times, nothing = list(compress(times, is_kept)), [None] * len(kept)
-    is_a_jobs, nodes = isinstance(wording, JobWording), columns.get("nodes", nothing)
-    said = [column for name, column in columns.items() if name not in _OWN_FIELDS]
-    entries = map(
-        Entry,
-        repeat(Source(wording, job_ids, stream, list(columns))),
-        compress(batch.numbers, is_kept),
-        compress(instants, is_kept),
-        times,
-        zip(*columns.values(), strict=True) if columns else repeat(()),
-        [job and job_ids.reported(job) for job in columns["job"]] if is_a_jobs else nothing,
-        columns.get("alias", nothing),
-        nodes,
-        zip(repeat(wording), map(not_, times), map(bool, nodes), *said, strict=False),
-    )
-    return (entry for entry in entries if entry.job) if is_a_jobs and not all(columns["job"]) else entries
