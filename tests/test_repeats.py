@@ -93,6 +93,49 @@ def test_copies_of_any_trace(listing, bundle, monkeypatch, trace, in_one_file):
     assert [listing(command, path, "--no-cache") for command in ("findings", "stacks")] == quick
 
 
+TRACEBACK = """Traceback (most recent call last):
+  File "a.py", line 3, in <module>
+    f()
+  File "a.py", line 2, in f
+    raise ValueError("bad")
+ValueError: bad
+"""
+FOAM = "#0  Foam::error::printStack(Foam::Ostream&) at ??:?\n#1  Foam::sigFpe::sigHandler(int) at ??:?\n#%d  ? at ??:?\n#%d  main at a.C:71\n"
+ASAN = """==%d==ERROR: AddressSanitizer: heap-use-after-free on address 0x602000000014 at pc 0x556775a20396
+READ of size 4 at 0x602000000014 thread T0
+    #0 0x556775afd395 in at /build/grid.cpp:2
+    #1 0x556775ae6292 in main /build/grid.cpp:3
+
+0x602000000014 is located 4 bytes inside of 16-byte region [0x602000000010,0x602000000020)
+freed by thread T0 here:
+    #0 0x556775ac73d5 in drop /build/grid.cpp:2
+    #1 0x556775add27a in main /build/grid.cpp:3
+
+"""
+
+
+def labelled(label, text=TRACEBACK):
+    return "".join(f"{label}: {line}" for line in text.splitlines(keepends=True))
+
+
+@pytest.mark.parametrize(
+    "outputs",
+    [
+        pytest.param([labelled(rank) for rank in ("01", "02", "13", "00")], id="padded ranks"),
+        pytest.param([labelled(rank) for rank in "12a"], id="a letter for a rank"),
+        pytest.param([ASAN % 4001, ASAN % 4002, ASAN.replace("%d", "0000")], id="zeros for a pid"),
+        pytest.param([FOAM % numbers for numbers in ((2, 0), (9, 3), (2, 3))], id="damaged frame numbers"),
+        pytest.param(["".join(labelled(rank, ASAN % (4000 + rank)) for rank in range(10, 40))], id="runs of frames"),
+    ],
+)
+def test_what_looks_like_a_copy_is_read_as_it_is_alone(listing, bundle, monkeypatch, outputs):
+    path = bundle({f"slurm-{job}.out": output for job, output in enumerate(outputs, 1)})
+    quick = answers(listing, path)
+    monkeypatch.setattr(stack_reading.Symbolizer, "has_binaries", True)
+    assert quick[1]
+    assert answers(listing, path) == quick
+
+
 def test_records_with_other_numbers_are_observed_as_each_is_alone(bundle, monkeypatch):
     rng, copied, copy = random.Random(1), [], AlikeRecords.copy
     monkeypatch.setattr(AlikeRecords, "copy", lambda *given: copied.append(seen := copy(*given)) or seen)

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import repeat
+from itertools import accumulate, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +23,8 @@ from tracelens.sources.addresses import Symbolizer
 from tracelens.timeline.corpus import Corpus
 
 _NUMBER = re.compile(rb"0x[0-9a-f]+|(?<![0-9a-z])[0-9a-f]{8,}(?![0-9a-z])|[0-9]+")
+# A small number that stands alone on a frame's line may be the frame's own, which tells where a trace starts.
+_ORDINAL = re.compile(rb"(?<![\w:./=-])[0-9]{1,3}(?![\w./-]|:[0-9])")
 _VARYING = b"0123456789abcdef "
 _ROWS_A_READ, _BYTES_A_READ = 2048, 256 << 10
 # Rows above and below a run that may be enough to read it.
@@ -33,9 +35,12 @@ _WORTH_CUTTING = 32
 # The most rows from one hit to the next in a run. Most dialects hit every frame, and Python's every third row.
 _STEPS = (1, 3)
 _MISSES_ALLOWED = 100
+# A report may have several runs of frames under one header, as AddressSanitizer's has.
+_SEGMENTS_ABOVE = 4
 # A stack's pid, host, rank, title, earlier title and epoch: what a copy may have of its own.
 _Values = tuple[int | None, str | None, int | None, str | None, str | None, int | None]
 _IS_A_NUMBER = (True, False, True, False, False, True)
+_RANK = 2
 
 
 class _Segment(NamedTuple):
@@ -64,7 +69,10 @@ def _outline(stack: Stack, first_row: int) -> object:
 
 
 def _places(value: object, raw: bytes) -> set[tuple[int, int]]:
-    return {found.span() for found in re.finditer(re.escape(str(value).encode(errors="replace")), raw)}
+    """A number may be padded with zeros."""
+    written = re.escape(str(value).encode(errors="replace"))
+    pattern = rb"(?<![0-9])0*%s(?![0-9])" % written if isinstance(value, int) else written
+    return {found.span() for found in re.finditer(pattern, raw)}
 
 
 class _Model:
@@ -91,7 +99,12 @@ class _Model:
                 written = raw[spans[0]]
                 if len(spans) > 1 and any(map(written.__ne__, map(raw.__getitem__, spans))):
                     return None
-                values[field] = int(written) if _IS_A_NUMBER[field] else written.decode()
+                if not _IS_A_NUMBER[field]:
+                    values[field] = written.decode()
+                elif written.isdigit() and (field == _RANK or written.strip(b"0")):
+                    values[field] = int(written)
+                else:
+                    return None
             found.append(tuple(values))
         return found  # type: ignore[return-value]
 
@@ -108,11 +121,23 @@ class _Model:
         if (differs & (mask != 0)).any():
             return False
         learned = [self._placed(number, _values(stack), raw, mask) for number, stack in enumerate(stacks)]
-        if None in learned:
+        places = [each for each in learned if each is not None]
+        if len(places) < len(learned) or self._frees_an_ordinal(mask, places):
             return False
-        self._mask, self._masked = mask, (np.frombuffer(raw, np.uint8) & mask).tobytes()
-        self._places = [places or {} for places in learned]
+        self._mask, self._masked, self._places = mask, (np.frombuffer(raw, np.uint8) & mask).tobytes(), places
         return True
+
+    def _frees_an_ordinal(self, mask: Bytes, places: Sequence[dict[int, list[slice]]]) -> bool:
+        unexplained = mask == 0
+        for span in (span for fields in places for spans in fields.values() for span in spans):
+            unexplained[span] = False
+        starts = [0, *accumulate(len(line) + 1 for line in self._raw.split(b"\n"))]
+        lines = {row - self.first_row for stack in self.stacks for row in stack.frame_rows}
+        return any(
+            unexplained[found.start()]
+            for line in lines.intersection(range(len(starts) - 1))
+            for found in _ORDINAL.finditer(self._raw, starts[line], starts[line + 1])
+        )
 
     def _placed(self, number: int, values: _Values, raw: bytes, mask: Bytes) -> dict[int, list[slice]] | None:
         placed = {}
@@ -141,6 +166,7 @@ class _Copy:
     shift: int  # in rows, from its model
     model: _Model
     values: list[_Values]
+    parsed: list[Stack] | None = None  # once one of its stacks is shown
 
 
 class _Text:
@@ -242,7 +268,7 @@ class StackFinder:
                 if any(model.learns_from(raw, core.start, stacks) for model in models):
                     continue
                 if len(segments) > 1:
-                    around = segments[max(at - 1, 0) : at + 2]
+                    around = segments[max(at - _SEGMENTS_ABOVE, 0) : at + 2]
                     if not self._gives(stream, range(around[0].rows.start, around[-1].rows.stop), segment, stacks):
                         raise _NotRepeatingError  # a report may go on over several runs of frames
                     if run_shape not in self._margins:
@@ -328,8 +354,10 @@ class StackFinder:
                 )
 
     def _reading_of_copy(self, stream: Stream, copy: _Copy, number: int) -> Reading:
-        if len(stacks := self._of_segment(stream, copy.segment)) == len(copy.model.stacks):
-            return stacks[number].reading
+        if copy.parsed is None:
+            copy.parsed = self._of_segment(stream, copy.segment)
+        if len(copy.parsed) == len(copy.model.stacks):
+            return copy.parsed[number].reading
         # Its file has changed since, which the user is told.
         model, shift = copy.model.stacks[number].reading, copy.shift
         rows = tuple(row + shift for row in model.frame_rows)
