@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from benchmarks.inputs import bad_days as inputs
 from benchmarks.inputs.mailbox import mailbox
-from benchmarks.measuring import RELEASE, Bench, Run, check, findings, listing, run
+from benchmarks.measuring import RELEASE, TRACELENS, Bench, Run, check, findings, listing, run
 
 
 class _BadDay(NamedTuple):
@@ -72,12 +72,19 @@ def beside_the_release(bench: Bench) -> None:
                 f"the jobs are {states}",
             )
             _beside(bench, "`jobs` on it, beside those findings", jobs, earlier)
-    for command, path in (("events", bench.quiet(100)), ("signals", bench.bundle)):
-        (own,) = bench.side_by_side(partial(run, listing(command, path)), runs=3)
-        earlier = run(listing(command, path, program=bench.release))
-        lines = own.output.count("\n")
-        check(lines == earlier.output.count("\n"), f"`{command}` lists {lines} lines, and {RELEASE} another number")
-        _beside(bench, f"`{command} --json` on the quiet {path.name.split('-')[1]} MB: {lines:,} lines", own, earlier)
+    _list(bench, "events", bench.quiet(100), "--no-cache")
+    _list(bench, "signals", bench.bundle, "--no-cache")
+    for program in (TRACELENS, bench.release):
+        run([*program, "findings", bench.bundle])  # fills the cache
+    _list(bench, "signals", bench.bundle)
+
+
+def _list(bench: Bench, command: str, path: Path, *options: str) -> None:
+    arguments = [command, path, "--json", *options]
+    (own,) = bench.side_by_side(partial(run, [*TRACELENS, *arguments]), runs=3)
+    earlier, lines = run([*bench.release, *arguments]), own.output.count("\n")
+    check(lines == earlier.output.count("\n"), f"`{command}` lists {lines} lines, and {RELEASE} another number")
+    _beside(bench, f"`{' '.join([command, *options])}` on {path.name}: {lines:,} lines", own, earlier)
 
 
 def ten_times(bench: Bench) -> None:
