@@ -24,7 +24,8 @@ from tracelens.timeline.corpus import Corpus
 
 _NUMBER = re.compile(rb"0x[0-9a-f]+|(?<![0-9a-z])[0-9a-f]{8,}(?![0-9a-z])|[0-9]+")
 # A small number that stands alone on a frame's line may be the frame's own, which tells where a trace starts.
-_ORDINAL = re.compile(rb"(?<![\w:./=-])[0-9]{1,3}(?![\w./-]|:[0-9])")
+# One before a time of day is a day.
+_ORDINAL = re.compile(rb"(?<![\w:./=-])[0-9]{1,3}(?![\w./-]|:[0-9]| [0-9]{2}:[0-9]{2})")
 _VARYING = b"0123456789abcdef "
 _ROWS_A_READ, _BYTES_A_READ = 2048, 256 << 10
 # Rows above and below a run that may be enough to read it.
