@@ -15,6 +15,7 @@ from tracelens.parsers.recover.lines import Line, fits_of, is_prose
 from tracelens.parsers.recover.sieve import paragraphs_with, spliced
 from tracelens.parsers.recover.wraps import glue
 from tracelens.parsers.stacks import TRIGGER
+from tracelens.parsers.text import ZEROS
 
 _SAMPLE = 100
 _FLATTENED = 160
@@ -26,14 +27,22 @@ def _is_record(line: Line, catalog: Catalog) -> bool:
     return not all(fit.is_weak for fit in fits_of(line, catalog))
 
 
-def _shapes(line: Line, catalog: Catalog) -> set[str]:
+def _shapes(line: Line, catalog: Catalog) -> frozenset[str]:
     """Regexes for the labels that the line may start with, whatever their numbers."""
     text = line.text
+    shapes, is_githubs = _label_shapes(text) if len(text) > _FLATTENED else _short_line_shapes(text.translate(ZEROS))
+    return shapes if shapes and (is_githubs or not _is_record(line, catalog)) else frozenset()
+
+
+def _label_shapes(text: str) -> tuple[frozenset[str], bool]:
+    """And whether the surest label is GitHub's clock."""
     labels = labels_at_start(text)
-    if not labels or (labels[0].family != "GitHub clock" and _is_record(line, catalog)):
-        return set()
     shapes = (_shape(label.family, text[: label.length], len(text) > _FLATTENED) for label in labels)
-    return set(filter(None, shapes))
+    return frozenset(filter(None, shapes)), bool(labels) and labels[0].family == "GitHub clock"
+
+
+# A solver prints the same few lines over and over.
+_short_line_shapes = lru_cache(maxsize=4096)(_label_shapes)
 
 
 @lru_cache(maxsize=1024)
