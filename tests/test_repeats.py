@@ -100,7 +100,11 @@ TRACEBACK = """Traceback (most recent call last):
     raise ValueError("bad")
 ValueError: bad
 """
-FOAM = "#0  Foam::error::printStack(Foam::Ostream&) at ??:?\n#1  Foam::sigFpe::sigHandler(int) at ??:?\n#%d  ? at ??:?\n#%d  main at a.C:71\n"
+FOAM = """#0  Foam::error::printStack(Foam::Ostream&) at ??:?
+#1  Foam::sigFpe::sigHandler(int) at ??:?
+#%d  ? at ??:?
+#%d  main at a.C:71
+"""
 ASAN = """==%d==ERROR: AddressSanitizer: heap-use-after-free on address 0x602000000014 at pc 0x556775a20396
 READ of size 4 at 0x602000000014 thread T0
     #0 0x556775afd395 in at /build/grid.cpp:2
