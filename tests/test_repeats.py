@@ -10,7 +10,6 @@ import pytest
 
 from tracelens.diagnosis import stack_reading
 from tracelens.diagnosis.alike_records import AlikeRecords
-from tracelens.diagnosis.history import alike_jobs, reading
 from tracelens.diagnosis.observing import observe, observe_rows
 from tracelens.diagnosis.stack_repeats import _Model
 from tracelens.index import matching
@@ -174,32 +173,6 @@ def test_a_line_is_searched_again_where_other_digits_could_match_elsewhere():
 
     assert list(map(codes, ["code 0", "code 3", "code 0, code 1", "code 2, code 1"])) == [[], ["3"], ["1"], ["2", "1"]]
     assert with_any_digits(r"a{2}[1-9]\x41(?P<x1>[0-9a-f])0") == r"a{2}(?:[1-9]|\d)\x41(?P<x1>[0-9a-f])\d"
-
-
-def life(job, rng):
-    second, node = job * 10, f"n{rng.randrange(4)}"
-    end = rng.choice(["WEXITSTATUS 0"] * 3 + ["WEXITSTATUS 1", "WEXITSTATUS 2", "WTERMSIG 11", "WTERMSIG 9", None])
-    lines = [f"_slurm_rpc_submit_batch_job: JobId={job} InitPrio=1", f"sched: Allocate JobId={job} NodeList={node}"]
-    if rng.random() < 0.1:
-        lines += [f"Requeuing JobId={job}", f"sched: Allocate JobId={job} NodeList=n[5-6]"]
-    if rng.random() < 0.1:
-        lines.append(f"_slurm_rpc_kill_job: REQUEST_KILL_JOB JobId={job} uid {rng.choice([0, 1000])}")
-    lines += [f"_job_complete: JobId={job} {end}"] if end else []
-    on_node = f"{at(second + 1)} Launching batch job {job} for UID {rng.choice([1000, 1001])}\n"
-    return "".join(f"{at(second + step)} {line}\n" for step, line in enumerate(lines)), node, on_node
-
-
-def test_alike_jobs_are_played_through_once(listing, bundle, monkeypatch):
-    rng, files = random.Random(1), {}
-    for in_controller, node, on_node in (life(job, rng) for job in range(100, 700)):
-        files["head/slurmctld.log"] = files.get("head/slurmctld.log", "") + in_controller
-        files[f"{node}/slurmd.log"] = files.get(f"{node}/slurmd.log", "") + on_node * (node != "n0")
-    path, played = bundle(files), counting(monkeypatch, alike_jobs.Life, "hosts")
-    quick = listing("jobs", path)
-    assert (len(quick), len(played) > 300) == (600, True)
-    monkeypatch.setattr(alike_jobs.Life, "of", lambda *_: None)
-    monkeypatch.setattr(reading, "is_one_regex", lambda _: False)
-    assert listing("jobs", path) == quick
 
 
 def test_each_of_many_killed_processes_gets_the_job_that_started_it(listing):

@@ -283,7 +283,7 @@ class Investigation:
 
         return what_was_checked(self._analysis, self._scope, self._report)
 
-    def jobs(self) -> list[Job]:
+    def jobs(self) -> Sequence[Job]:
         """By id."""
         return self._scope.jobs(self._report)
 

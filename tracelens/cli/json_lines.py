@@ -66,7 +66,14 @@ def json_blocks(command: str, investigation: Investigation, items: Iterable[Any]
     """What json_lines gives for a whole listing of which there may be very many lines, with many in each text."""
     if command == "events":
         return _event_blocks(investigation)
-    return _flat_blocks(map(converting.signal_fields if command == "signals" else converting.job_fields, items))
+    if command == "signals":
+        return _flat_blocks(map(converting.signal_fields, items))
+    from tracelens.diagnosis.history.job_table import JobTable  # most runs make none
+    from tracelens.export.job_lines import job_blocks
+
+    if isinstance(items, JobTable):
+        return map(_safe, job_blocks(items, LINES_A_BLOCK))
+    return _flat_blocks(map(converting.job_fields, items))
 
 
 def _event_blocks(investigation: Investigation) -> Iterator[str]:

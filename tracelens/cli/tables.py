@@ -1,7 +1,7 @@
 """The commands' readable output. Each function yields lines and prints nothing."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from typing import Any
 
 from tracelens.diagnosis.finding import Finding, finding_lines
@@ -87,11 +87,19 @@ def _narrowed(cell: str) -> str:
     return cell if len(cell) <= _WIDEST_JOB_CELL else cell[: _WIDEST_JOB_CELL - 1] + "…"
 
 
+def _padded(heading: str, cells: Sequence[str]) -> Iterator[str]:
+    if max(map(len, cells)) > _WIDEST_JOB_CELL or not "".join(cells).isprintable():
+        cells = [visible(_narrowed(cell)) for cell in cells]
+    return map(str.ljust, chain([heading], cells), repeat(max(map(len, (heading, *cells[:_MEASURED_ROWS])))))
+
+
 def _jobs(jobs: Sequence[Job]) -> Iterator[str]:
-    rows = ((*map(_narrowed, cells[:-1]), cells[-1]) for cells in map(job_rows.job_cells, jobs))
-    yield from _table(job_rows.JOB_COLUMNS, rows)
-    if jobs:
-        yield from ("", *job_rows.array_lines(jobs), job_rows.job_totals(jobs))
+    """There may be very many, so they are laid out by the column."""
+    if not jobs:
+        return iter(())
+    *columns, verdicts = job_rows.job_columns(jobs)
+    rows = zip(*map(_padded, job_rows.JOB_COLUMNS, columns), (job_rows.JOB_COLUMNS[-1], *verdicts), strict=True)
+    return chain(map("  ".join, rows), ("", *job_rows.array_lines(jobs), job_rows.job_totals(jobs)))
 
 
 def _groups(groups: Sequence[job_rows.JobGroup]) -> Iterator[str]:

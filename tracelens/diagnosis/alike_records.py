@@ -91,7 +91,7 @@ class AlikeRecords:
         known, match = self._shapes.get(key, ()), seen.match
         if known is None or len(self._shapes) > _MOST_SHAPES:
             return
-        own = _own_groups(match) if _may_be_copied(facts, seen) else None
+        own = own_groups(match) if _may_be_copied(facts, seen) else None
         if own is None or (known and len(known[1]) > _MOST_WORDINGS):
             self._shapes[key] = None
             return
@@ -111,7 +111,7 @@ def _may_be_copied(facts: Facts, seen: Observation) -> bool:
     return is_of_its_record and is_plain and seen.rank is None and not seen.ranks
 
 
-def _own_groups(match: Match) -> list[tuple[str, slice]] | None:
+def own_groups(match: Match) -> list[tuple[str, slice]] | None:
     found = match.signature.regex.match(match.text, match.position)
     names = [name for name in _WHOSE if name in match.values]
     if found is None or ("pid" in names and not match.pid) or ("sender" in names and not match.sender):

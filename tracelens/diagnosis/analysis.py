@@ -11,6 +11,7 @@ import numpy as np
 
 from tracelens.diagnosis.chains import CHAIN_REACH, chain_through, is_link
 from tracelens.diagnosis.crash_views import crash_views
+from tracelens.diagnosis.crowds import Crowd, crowds_in, without_members
 from tracelens.diagnosis.deaths import death_rows
 from tracelens.diagnosis.engine import Diagnosis
 from tracelens.diagnosis.explaining.wording import line_sentence, logged_text
@@ -83,8 +84,9 @@ class Analysis:
         return [rows[is_near[rows]] for rows in hits]
 
     @cached_property
-    def trouble(self) -> list[Observation]:
+    def _observations_and_crowds(self) -> tuple[list[Observation], list[Crowd]]:
         observations: list[Observation] = []
+        crowds: list[Crowd] = []
         for done, stream in enumerate(self.corpus.streams):
             if done % _FILES_A_REPORT == 0:
                 self.report(Progress("Looking for trouble", done, len(self.corpus.streams)))
@@ -92,8 +94,15 @@ class Analysis:
             if self._window:
                 hits = dict(zip(hits, self._near_window(stream, list(hits.values())), strict=True))
             if hits:
-                observations += observe_hits(self.corpus, stream, hits, self.report)
-        return observations
+                own = crowds_in(self.corpus, stream, hits)
+                observations += observe_hits(self.corpus, stream, without_members(hits, own), self.report)
+                crowds += own
+        return observations, crowds
+
+    @cached_property
+    def trouble(self) -> list[Observation]:
+        observations, crowds = self._observations_and_crowds
+        return [*observations, *(seen for crowd in crowds for seen in crowd.observed())]
 
     @cached_property
     def stacks(self) -> list[Stack]:
@@ -171,9 +180,10 @@ class Analysis:
 
     @cached_property
     def _diagnosis(self) -> Diagnosis:
-        observations = [*self.trouble, *observe_stacks(self.corpus, self.stacks)]
+        observations, crowds = self._observations_and_crowds
+        observations = [*observations, *observe_stacks(self.corpus, self.stacks)]
         self.report(Progress("Looking for causes"))
-        return Diagnosis(self.corpus, self.nearby_lines, observations)
+        return Diagnosis(self.corpus, self.nearby_lines, observations, crowds)
 
     @property
     def incidents(self) -> list[Incident]:
@@ -191,7 +201,7 @@ class Analysis:
     def tables(self) -> Tables:
         from tracelens.diagnosis.history.tables import Tables  # most runs make none
 
-        return Tables(self.corpus, self.incidents)
+        return Tables(self.corpus, self._diagnosis.diagnosed, self._diagnosis.lone)
 
     def findings_of(self, incidents: Sequence[Incident], skews: Sequence[Skew]) -> list[Finding]:
         return self._diagnosis.findings(incidents, skews)

@@ -15,6 +15,7 @@ from tracelens.diagnosis.observations import Observation, is_output
 from tracelens.diagnosis.process_starts import with_jobs_of_processes
 from tracelens.diagnosis.users import UserNames
 from tracelens.hostlists import expand_hosts, short_host
+from tracelens.index.arrays import Integers
 from tracelens.parsers.failures.vocabulary import Entity
 from tracelens.parsers.labels import own_rank_in_label
 from tracelens.parsers.signatures import Signature, Use, integer
@@ -94,7 +95,13 @@ class Subject:
 class Entities:
     """Ties processes to their jobs, a job's ids to each other, and jobs to their nodes and owners."""
 
-    def __init__(self, corpus: Corpus, nearby_lines: NearbyLines, observations: Sequence[Observation]) -> None:
+    def __init__(
+        self,
+        corpus: Corpus,
+        nearby_lines: NearbyLines,
+        observations: Sequence[Observation],
+        crowds_jobs: Sequence[Integers],
+    ) -> None:
         self.corpus = corpus
         observations = with_usual_job_ids(corpus, observations)
         self._jobs_of_texts = _jobs_of_texts(observations)
@@ -115,7 +122,7 @@ class Entities:
         }
         self._of_facts = [each for each in corpus.catalog.signatures if each.use is Use.JOB_FACTS]
         self._giving = cache(self._signatures_giving)
-        self.job_records = JobRecords(corpus, self.observations)
+        self.job_records = JobRecords(corpus, self.observations, crowds_jobs)
         self.user_names = UserNames(corpus)
 
     def jobs_of_text(self, file: BundleFile) -> tuple[str, ...]:

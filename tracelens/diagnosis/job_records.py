@@ -60,14 +60,18 @@ class _OfSignature:
 class JobRecords:
     """The logs are scanned for a signature when it is first asked for, and a job's rows parsed when that job is."""
 
-    def __init__(self, corpus: Corpus, trouble: Sequence[Observation]) -> None:
-        self._corpus = corpus
+    def __init__(self, corpus: Corpus, trouble: Sequence[Observation], crowds_jobs: Sequence[Integers]) -> None:
+        self._corpus, self._crowds_jobs = corpus, crowds_jobs
         self._failed = [seen for seen in trouble if seen.jobs and seen.verdict and seen.verdict.failure]
         self._found: dict[Signature, _OfSignature] = {}
 
     def about(self, job: str, signatures: Sequence[Signature]) -> list[Observation]:
         """What these signatures read about one job."""
         return [seen for signature in self.present(signatures) for seen in self._found[signature].about(job)]
+
+    def jobs_in(self, signatures: Sequence[Signature]) -> list[str]:
+        """The numbers of the troubled jobs about which they may read something."""
+        return [number.decode() for each in self.present(signatures) for number in self._found[each].rows]
 
     def present(self, signatures: Sequence[Signature]) -> list[Signature]:
         """Those of them that may read something about a troubled job."""
@@ -83,7 +87,8 @@ class JobRecords:
 
     @cached_property
     def _wanted(self) -> set[bytes]:
-        return set(map(_number_of, {job for seen in self._failed for job in seen.jobs}))
+        of_crowds = {b"%d" % job for jobs in self._crowds_jobs for job in jobs.tolist()}
+        return of_crowds.union(map(_number_of, {job for seen in self._failed for job in seen.jobs}))
 
     @cached_property
     def _spelled(self) -> dict[bytes, bytes]:

@@ -183,7 +183,7 @@ def file_info(info: FileInfo) -> values.FileInfo:
 
 
 @lru_cache(maxsize=4096)
-def _folded(hosts: tuple[str, ...]) -> str | None:
+def folded_hosts(hosts: tuple[str, ...]) -> str | None:
     return fold_hosts(hosts) or None
 
 
@@ -194,7 +194,7 @@ def job_fields(job: Job) -> dict[str, Any]:
         "job": job.ids[0],
         "user": job.user,
         "name": job.name,
-        "hosts": _folded(job.hosts),
+        "hosts": folded_hosts(job.hosts),
         "start": _time(job.start),
         "end": _time(job.end),
         "state": job.state and str(job.state),

@@ -210,13 +210,15 @@ class Stream:
 
     def all_lines(self) -> Integers:
         """That of each row."""
-        return self._lines(np.arange(len(self)))
+        return self.line_column(np.arange(len(self)))
 
     def lines(self, rows: Integers) -> list[int]:
-        lines: list[int] = list(map(self.line, rows.tolist())) if len(rows) <= FEW_ROWS else self._lines(rows).tolist()
+        lines: list[int] = (
+            list(map(self.line, rows.tolist())) if len(rows) <= FEW_ROWS else self.line_column(rows).tolist()
+        )
         return lines
 
-    def _lines(self, rows: Integers) -> Integers:
+    def line_column(self, rows: Integers) -> Integers:
         lines = self.index.lines(rows)
         return lines if self.line_numbers is None else self.line_numbers.take(lines - 1, mode="clip")
 

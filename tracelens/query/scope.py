@@ -133,7 +133,7 @@ class Scope:
             return analysis.findings
         return analysis.findings_of(incidents, skews)
 
-    def jobs(self, report: Reporter) -> list[Job]:
+    def jobs(self, report: Reporter) -> Sequence[Job]:
         """By id."""
         tables, wanted = self._analysis.tables, self.selection.job
         jobs = tables.jobs_with_id(wanted, report) if wanted else tables.read(report).jobs

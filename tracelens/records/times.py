@@ -5,13 +5,14 @@ from typing import TypeVar
 
 import numpy as np
 
-from tracelens.index.arrays import FEW_ROWS, Integers
+from tracelens.index.arrays import FEW_ROWS, Integers, numbered
 from tracelens.index.moments import Moment
 from tracelens.index.stream import Stream
 from tracelens.lazy import unlocked_property
-from tracelens.parsers.stamps import HOUR, SECOND, Dating
+from tracelens.parsers.stamps import DAY, HOUR, MINUTE, SECOND, Dating
 
 _Value = TypeVar("_Value")
+_TWO_DIGITS = np.array([b"%02d" % number for number in range(60)])
 
 
 class Times:
@@ -49,15 +50,34 @@ class Times:
         return list(map(values.__getitem__, rows)), lengths
 
     @unlocked_property
-    def instants(self) -> Sequence[int | None]:
+    def instant_column(self) -> Integers | None:
         stream = self._stream
         if not stream.has_dating(Dating.FULL):
-            return [None] * len(self._rows)
-        if len(self._rows) <= FEW_ROWS:
-            return list(map(stream.instant, self._rows.tolist()))
+            return None
         offsets, lengths = self._by_stretch(lambda row: stream.utc_offset(stream.record_above(row)))
-        instants: list[int] = (self.micros - np.repeat(offsets, lengths) * SECOND - stream.file.clock_lead).tolist()
+        instants: Integers = self.micros - np.repeat(offsets, lengths) * SECOND - stream.file.clock_lead
         return instants
+
+    @unlocked_property
+    def instants(self) -> Sequence[int | None]:
+        if len(self._rows) <= FEW_ROWS:
+            return list(map(self._stream.instant, self._rows.tolist()))
+        if self.instant_column is None:
+            return [None] * len(self._rows)
+        instants: list[int] = self.instant_column.tolist()
+        return instants
+
+    @property
+    def zones(self) -> Integers:
+        """Equal for rows that have a time or lack it alike, state the same offset, and are ordered by the same."""
+        stream, numbers = self._stream, dict[object, int]()
+
+        def number(row: int) -> int:
+            moment = stream.moment(row)
+            key = moment is None, moment and moment.utc_offset, stream.utc_offset(stream.record_above(row))
+            return numbers.setdefault(key, len(numbers))
+
+        return np.repeat(*self._by_stretch(number))
 
     def stretches(self) -> tuple[list[Moment | None], Integers]:
         """A moment of each stretch of rows that are dated alike and have one offset, and their lengths."""
@@ -74,3 +94,16 @@ class Times:
                 map(examples.__getitem__, stretches), self.micros.tolist(), digits, strict=True
             )
         ]
+
+
+def written_seconds(micros: Integers, before: str = "", between: str = " ", after: str = "") -> list[str]:
+    """As `2025-03-04 05:06:07`, with these ASCII texts around it and in place of its space."""
+    days, rest = np.divmod(micros, DAY)
+    firsts, numbers = numbered([days])
+    dates = days[firsts].astype("M8[D]").astype("S10")[numbers]
+    template = f"{before}0000-00-00{between}00:00:00{after}\n".encode()
+    letters = np.tile(np.frombuffer(template, np.uint8), (len(micros), 1))
+    parts = dates, _TWO_DIGITS[rest // HOUR], _TWO_DIGITS[rest // MINUTE % 60], _TWO_DIGITS[rest // SECOND % 60]
+    for start, part in zip((0, 11, 14, 17), parts, strict=True):
+        letters[:, len(before) + start :][:, : part.itemsize].view(part.dtype)[:, 0] = part
+    return letters.tobytes().decode().split("\n")[:-1]

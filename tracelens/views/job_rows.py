@@ -5,14 +5,19 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+import numpy as np
+
 from tracelens.bundle.files import BundleFile
 from tracelens.diagnosis.history.job import Job
+from tracelens.diagnosis.history.job_table import JobTable
 from tracelens.diagnosis.history.node_table import Change, Node
 from tracelens.hostlists import fold_hosts, short_host
 from tracelens.index.moments import Moment, format_duration
 from tracelens.parsers.history import JobState, NodeState, NodeStep
 from tracelens.parsers.stamps import SECOND
 from tracelens.parsers.text import counted, decode, shortened, tidy
+from tracelens.records.times import written_seconds
+from tracelens.timeline.merge import NEVER
 
 UNKNOWN = "-"
 JOB_COLUMNS = ("JOB", "USER", "NAME", "HOSTS", "START", "TOOK", "STATE", "CAUSE", "VERDICT")
@@ -63,16 +68,37 @@ def written(moment: Moment | None) -> str:
 def seconds_of(job: Job) -> float | None:
     if job.start is None or job.end is None:
         return None
+    return _seconds(job.end.micros - job.start.micros)
+
+
+def _seconds(micros: int) -> float | None:
     # One record may have fractions of a second, and the other not.
-    seconds = (job.end.micros - job.start.micros) / SECOND
-    return max(seconds, 0) if seconds > -1 else None
+    return max(micros / SECOND, 0) if micros > -SECOND else None
+
+
+def _took(seconds: float | None) -> str:
+    return UNKNOWN if seconds is None else format_duration(seconds)
 
 
 def job_cells(job: Job) -> tuple[str, ...]:
-    seconds = seconds_of(job)
-    took = None if seconds is None else format_duration(seconds)
+    took = _took(seconds_of(job))
     cells = job.id, job.user, job.name, fold_hosts(job.hosts), written(job.start), took, job.state, job.cause
     return (*(str(cell or UNKNOWN) for cell in cells), job.verdict)
+
+
+def job_columns(jobs: Sequence[Job]) -> list[Sequence[str]]:
+    """What job_cells gives, by the column. There is at least one job."""
+    if not isinstance(jobs, JobTable):
+        return list(zip(*map(job_cells, jobs), strict=True))
+    starts, ends = jobs.times()
+    _, user, name, _, _, _, *ending = np.array(list(map(job_cells, jobs.models)), object).T
+    user, name, *ending = (column[jobs.model_numbers].tolist() for column in (user, name, *ending))
+    hosts = np.array([fold_hosts(each) or UNKNOWN for each in jobs.hosts], object)[jobs.host_numbers].tolist()
+    started = np.array(written_seconds(np.where(starts == NEVER, 0, starts)), object)
+    started[starts == NEVER] = UNKNOWN
+    lengths = np.where((starts == NEVER) | (ends == NEVER), -NEVER, ends - starts).tolist()
+    took = {micros: _took(_seconds(micros)) for micros in set(lengths)}
+    return [jobs.ids, user, name, hosts, started.tolist(), list(map(took.__getitem__, lengths)), *ending]
 
 
 def _node_note(node: Node) -> str:
@@ -86,13 +112,18 @@ def node_cells(node: Node) -> tuple[str, ...]:
     return node.host, node.state.value, written(node.since), *map(str, numbers), _node_note(node)
 
 
+def _state_counts(jobs: Sequence[Job]) -> Counter[JobState | None]:
+    if isinstance(jobs, JobTable):
+        return Counter(np.array([model.state for model in jobs.models], object)[jobs.model_numbers].tolist())
+    return Counter(job.state for job in jobs)
+
+
 def _states(jobs: Sequence[Job]) -> str:
-    counts = Counter(job.state for job in jobs)
-    return ", ".join(f"{count:,} {state or 'with no known end'}" for state, count in counts.most_common())
+    return ", ".join(f"{count:,} {state or 'with no known end'}" for state, count in _state_counts(jobs).most_common())
 
 
 def job_totals(jobs: Sequence[Job]) -> str:
-    if jobs and all(job.state is JobState.COMPLETED for job in jobs):
+    if set(_state_counts(jobs)) == {JobState.COMPLETED}:
         return f"{counted(len(jobs), 'job')} completed"
     return f"{counted(len(jobs), 'job')} ({_states(jobs)})" if jobs else "no job"
 
@@ -108,7 +139,7 @@ def node_totals(nodes: Sequence[Node]) -> str:
 def array_lines(jobs: Sequence[Job]) -> Iterator[str]:
     """One for each array in which a task failed."""
     arrays = defaultdict(list)
-    for job in jobs:
+    for job in () if isinstance(jobs, JobTable) and not jobs.has_tasks else jobs:
         if job.array:
             arrays[job.array].append(job)
     for array, tasks in arrays.items():

@@ -1,5 +1,6 @@
 """One way of looking at the timeline: a selection, in one order, in some lanes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property, lru_cache
 
@@ -83,7 +84,7 @@ class TimelineView:
     def findings_outside(self) -> int:
         return max(self.unfiltered_finding_count - len(self.findings), 0)
 
-    def jobs(self, report: Reporter) -> list[Job]:
+    def jobs(self, report: Reporter) -> Sequence[Job]:
         return self._scope.jobs(report)
 
     def nodes(self, report: Reporter) -> list[Node]:

@@ -1,5 +1,6 @@
 """The way from the timeline to the jobs and nodes, and back to the rows of one."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from tracelens.options import Selection
@@ -51,7 +52,7 @@ class Listing:
 
     @key("jobs", "B", "list every job, and how it ended", hint="jobs")
     def open_jobs(self) -> None:
-        def show(jobs: list[Job]) -> None:
+        def show(jobs: Sequence[Job]) -> None:
             self._screen.app.push_screen(JobsScreen(jobs, self._show_life))
 
         self._screen.when_complete("list", lambda: self._screen.background.start("jobs", self._source().jobs, show))

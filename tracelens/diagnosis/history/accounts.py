@@ -15,7 +15,7 @@ _CANCEL_TAKES = 2 * MINUTE
 
 
 def wording_of(entry: Entry) -> JobWording:
-    wording = entry.source.wording
+    wording = entry.wording
     assert isinstance(wording, JobWording)
     return wording
 

@@ -1,10 +1,9 @@
 """A row of the table of jobs."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tracelens.bundle.files import BundleFile
-from tracelens.diagnosis.history.entry import Entry
+from tracelens.diagnosis.history.lives import Lives
 from tracelens.diagnosis.incidents import Incident
 from tracelens.index.moments import Moment
 from tracelens.index.stream import Row
@@ -17,33 +16,33 @@ class Job:
 
     ids: tuple[str, ...]  # the one that its user knows first
     array: str | None
+    hosts: tuple[str, ...]  # of its last attempt
+    start: Moment | None
+    end: Moment | None
+    incident: Incident | None
+    outputs: tuple[BundleFile, ...]
+    place: Row | None  # the record of its end, or the next best; None for a job with only an empty output
     user: str | None  # a uid where no log gives its name
     uid: str | None
     stopped_by: str | None  # who cancelled or held it
     name: str | None
-    hosts: tuple[str, ...]  # of its last attempt
-    start: Moment | None
-    end: Moment | None
     state: JobState | None
     exit_code: int | None
     signal: str | None
     attempts: int | None
-    incident: Incident | None
     verdict: str
-    outputs: tuple[BundleFile, ...]
-    place: Row | None  # the record of its end, or the next best; None for a job with only an empty output
-    entries: Sequence[Entry]
-    other_rows: Sequence[Row]  # of its incidents and outputs
-    until: int | None = None  # the end of the logs, if it had not ended by then
+    lives: Lives
+    life: int  # its number among those
+    until: int | None  # the end of the logs, if it had not ended by then
 
     @property
     def rows(self) -> tuple[Row, ...]:
-        return tuple(dict.fromkeys((*(entry.row for entry in self.entries), *self.other_rows)))
+        return tuple(dict.fromkeys(self.lives.rows(self.life)))
 
     @property
     def span(self) -> tuple[int, int] | None:
         """The instants of its first and last record."""
-        instants = [entry.instant for entry in self.entries if entry.instant is not None]
+        instants = self.lives.instants(self.life)
         if instants and self.until is not None:
             instants.append(self.until)
         return (min(instants), max(instants)) if instants else None

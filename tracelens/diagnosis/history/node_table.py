@@ -121,7 +121,7 @@ def _change_in(entry: Entry) -> Change | None:
 
 
 def _hosts_named(entry: Entry) -> Sequence[str]:
-    written = entry.nodes
+    written = entry.fields.get("nodes")
     if written and isinstance(entry.wording, JobWording):
         written = entry.wording.hosts(written)
     return hosts_in(written)
