@@ -1,7 +1,7 @@
 """All known systems together: whose a record is, and what it or a signal means."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property, lru_cache
 
 from tracelens.parsers.detection import Detector
@@ -12,7 +12,7 @@ from tracelens.parsers.failures.culprits import RANK_RULE
 from tracelens.parsers.failures.lifetimes import RESTART_RULE
 from tracelens.parsers.failures.node_faults import SUSPICION_RULE
 from tracelens.parsers.job_names import JobNames
-from tracelens.parsers.patterns import needed_words
+from tracelens.parsers.patterns import needed_words, with_any_digits
 from tracelens.parsers.records import Level, LogFormat, Record, level_of_message
 from tracelens.parsers.signals import general_meaning
 from tracelens.parsers.signatures import TEXT, Signature
@@ -117,7 +117,13 @@ class Catalog:
         return re.compile("|".join(system.standard_text for system in self.systems if system.standard_text))
 
     def is_standard_text(self, line: str) -> bool:
-        return self._standard_text.search(line) is not None
+        return self._may_be_standard_text(line.translate(ZEROS)) and self._standard_text.search(line) is not None
+
+    @cached_property
+    def _may_be_standard_text(self) -> Callable[[str], bool]:
+        """By a line's shape, since a solver prints the same few lines over and over."""
+        loose = re.compile(with_any_digits(self._standard_text.pattern))
+        return lru_cache(maxsize=4096)(lambda shape: loose.search(shape) is not None)
 
     def _is_launcher(self, program: str) -> bool:
         return any(system.launchers and re.fullmatch(system.launchers, program) for system in self.systems)

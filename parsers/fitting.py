@@ -38,8 +38,14 @@ class _StampCheck:
         self._has_clock = "epoch" not in names and names >= {"hour", "minute", "second"}
         self._hour_fields = [name for name in ("year", "month", "month_name", "day", "hour") if name in names]
         self._last_hour: object = None
+        # The last stamp up to its minutes, and where its seconds start, if nothing after them can be wrong.
+        self._last_start = "\n", 0
 
     def passes(self, line: str) -> bool:
+        """For a line that the pattern matches."""
+        start, second = self._last_start
+        if line.startswith(start) and line[len(start)] < "6" > line[second : second + 1]:
+            return True
         stamp = self._pattern.match(line[: self._reach] + "\n")
         if stamp is None:
             return False
@@ -48,7 +54,9 @@ class _StampCheck:
             return True
         if read_stamp(stamp) is None:
             return False
-        self._last_hour = hour
+        self._last_hour, minute = hour, stamp.start("minute") if self._has_clock else -1
+        if minute > 0 and stamp["second"] and all(stamp.end(name) <= minute for name in self._hour_fields):
+            self._last_start = line[:minute], stamp.start("second")
         return True
 
 

@@ -1,11 +1,11 @@
 """What a log format consists of."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from tracelens.parsers.patterns import multiline
+from tracelens.parsers.patterns import multiline, needed_words
 from tracelens.parsers.stamps import Stamp, read_stamp
 
 
@@ -128,16 +128,17 @@ class LogFormat:
         return next((match["job"] for match in matches if match), None)
 
     def daemon_of_file(self, path: str) -> str | None:
-        return _first_named(self.file_daemons, path)
+        return _first_named(self.file_daemons, self.file_daemons, path)
 
     def daemon_of_text(self, text: str) -> str | None:
-        return _first_named(self.text_daemons, text)
+        present = (pattern for pattern in self.text_daemons if any(map(text.__contains__, needed_words(pattern))))
+        return _first_named(self.text_daemons, present, text)
 
 
-def _first_named(daemons: Mapping[str, str], text: str) -> str | None:
-    for pattern, daemon in daemons.items():
+def _first_named(daemons: Mapping[str, str], patterns: Iterable[str], text: str) -> str | None:
+    for pattern in patterns:
         if match := multiline(pattern).search(text):
-            return (match[1] if daemon == r"\1" else daemon).lower()
+            return (match[1] if daemons[pattern] == r"\1" else daemons[pattern]).lower()
     return None
 
 

@@ -40,7 +40,9 @@ def decode(data: bytes) -> str:
     """Text without a leading byte order mark. A log's writers differ, so each non-ASCII run has its own encoding."""
     if data.isascii():
         return data.decode()
-    return _NON_ASCII.sub(lambda run: _in_utf_8(run[0]), data).decode("utf-8-sig")
+    paragraphs = data.split(b"\n\n")
+    in_utf_8 = [each if each.isascii() else _NON_ASCII.sub(lambda run: _in_utf_8(run[0]), each) for each in paragraphs]
+    return b"\n\n".join(in_utf_8).decode("utf-8-sig")
 
 
 def tidy(text: str) -> str:
@@ -56,7 +58,8 @@ def is_tidy(data: bytes) -> bool:
     """Whether these bytes are ASCII that tidy() would leave alone."""
     if not data.isascii() or any(map(data.__contains__, b"\x1b\r\b\0\\")):
         return False
-    return data.find(b"%|") == data.find(b"^[") == data.find(b"#033") == -1
+    # One byte is found many times as fast as several.
+    return not any(sign[0] in data and sign in data for sign in (b"%|", b"^[", b"#033"))
 
 
 def visible(text: str) -> str:

@@ -3,9 +3,11 @@
 import re
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import lru_cache
 
 from tracelens.parsers.patterns import lazy
 from tracelens.parsers.recover.lines import is_prose
+from tracelens.parsers.text import ZEROS
 
 
 class Strength(IntEnum):
@@ -123,9 +125,15 @@ FLATTENED_ERROR_STACK = lazy(r"error stack: .*\s(?P<call>\w+\(\d+\)\.*: +(?P<tex
 LONGEST_LINE = 1000
 
 
+@lru_cache(maxsize=4096)
+def _has_a_sign(shape: str) -> bool:
+    """A solver prints the same few lines over and over."""
+    return _ANY_SIGN.search(shape) is not None
+
+
 def form_of(line: str, in_report: bool = False) -> Form | None:
     """In a report a sentence is a person's, and in an output the program's."""
-    if not _ANY_SIGN.search(line):
+    if not _has_a_sign(line.translate(ZEROS)):
         return None
     names_errno = ERRNO.search(line) is not None
     marked = _MARKED.match(line)

@@ -238,7 +238,7 @@ def _choose(
     records: list[Line], names: list[str], previous: Origin, catalog: Catalog, forced: tuple[LogFormat, ...]
 ) -> Choice | None:
     sample = [line.text for line in records]
-    known = [line.fits if line.fitted is line.text else catalog.fits(line.text) for line in records]
+    known = [line.fits if line.fitted else catalog.fits(line.text) for line in records]
     if forced and any(log_format.match_stamp(sample[0] + "\n") for log_format in forced):
         return catalog.choose(sample, "", forced, known)
     choice = catalog.choose(sample, "", known=known)

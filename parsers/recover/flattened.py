@@ -1,6 +1,7 @@
 """Text that lost its line breaks, with a blank in their place or nothing."""
 
 import re
+import string
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import replace
@@ -35,6 +36,7 @@ _HEADER = 56
 _SETTLED = 50
 _SHORTEST_DATE = 6
 _MID_LINE = 30
+_OF_SENTENCES = f"{string.ascii_letters} .,;!?'-".encode()
 _TRACE_LINES = Alternatives(LINE_START.pattern)
 _TRACE_WORDS = needed_words(TRIGGER.pattern)
 
@@ -114,8 +116,13 @@ def _is_distinctive(text: str, fits: tuple[Fit, ...]) -> bool:
     )
 
 
+def _is_only_words(text: str) -> bool:
+    """It has too few digits and signs for several frames."""
+    return len(text.encode(errors="replace").translate(None, _OF_SENTENCES)) < _MANY
+
+
 def _cuts_at_traces(text: str, records: _Starts) -> list[int]:
-    if len(text) < _LONG or not _TRACE_LINES.may_occur_in(text, _MANY):
+    if len(text) < _LONG or _is_only_words(text) or not _TRACE_LINES.may_occur_in(text, _MANY):
         return []
     spans = [(0, len(text))]
     if len(records) > _SETTLED:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 from itertools import pairwise
+from operator import attrgetter
 
 from tracelens.parsers.catalog import Catalog
 from tracelens.parsers.labels import CLOCKS, LABEL, labels_at_start
@@ -17,6 +18,7 @@ from tracelens.parsers.recover.wraps import glue
 from tracelens.parsers.stacks import TRIGGER
 from tracelens.parsers.text import ZEROS
 
+_IS_WEAK = attrgetter("is_weak")
 _SAMPLE = 100
 _FLATTENED = 160
 _NARROWEST_WRAP = 60
@@ -24,7 +26,7 @@ _WORDS = lazy(r"(?i)(?:s(?:run|batch|alloc|lurm\w+)|error|warning|note|info|debu
 
 
 def _is_record(line: Line, catalog: Catalog) -> bool:
-    return not all(fit.is_weak for fit in fits_of(line, catalog))
+    return not all(map(_IS_WEAK, fits_of(line, catalog)))
 
 
 def _shapes(line: Line, catalog: Catalog) -> frozenset[str]:

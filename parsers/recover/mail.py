@@ -19,8 +19,8 @@ _NEXT_MAIL = lazy(rf"\n\n(?=(?>{_MBOX_SEPARATOR.pattern})\n{_HEADER})")
 _MIME = lazy(r"^(?:Content-Type|Content-Transfer-Encoding|MIME-Version):", re.I | re.M)
 _KEPT_HEADER = lazy(r"\n((?:date|from|subject):.*)", re.I | re.A)
 # Without one of these, a mail has no attachment.
-_ATTACHES = lazy(
-    r"\ncontent-(?:type:(?![ \t]*(?:text|multipart|message)/)|(?:type|disposition):(?:.|\n[ \t])*?name)", re.I | re.A
+_ATTACHES = re.compile(
+    rb"\ncontent-(?:type:(?![ \t]*(?:text|multipart|message)/)|(?:type|disposition):(?:.|\n[ \t])*?name)"
 )
 # Repair passes over its lines some dozens of times, which is far quicker while they stay in the processor's cache.
 _SECTION_LINES = 4000
@@ -68,7 +68,8 @@ def attachments(data: bytes) -> list[tuple[str, bytes]]:
     found: list[tuple[str, bytes]] = []
     # One character for each byte is enough to find the few mails that have to be decoded.
     for mail in _mails(plain_lines(data.decode("latin-1"))[0]):
-        for entity in _entities_of_mail(decode(mail.encode("latin-1")), 0) if _ATTACHES.search("\n" + mail) else ():
+        raw = mail.encode("latin-1")
+        for entity in _entities_of_mail(decode(raw), 0) if _ATTACHES.search(b"\n" + raw.lower()) else ():
             if entity.body_type and entity.body_type.is_attachment:
                 lines = decoded(entity.body, range(entity.body.count("\n")), entity.body_type.encoding)
                 name = entity.body_type.file_name or f"attachment-{len(found) + 1}"

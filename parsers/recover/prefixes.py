@@ -1,6 +1,7 @@
 """Takes labels and indentation off the lines of a pasted log. A prefix goes only if a record lies under it."""
 
 import re
+from functools import lru_cache
 from itertools import groupby
 
 from tracelens.parsers.catalog import Catalog
@@ -9,9 +10,11 @@ from tracelens.parsers.patterns import lazy
 from tracelens.parsers.recover.lines import Line, fits_of
 from tracelens.parsers.recover.sieve import from_each
 from tracelens.parsers.stacks import TRIGGER
+from tracelens.parsers.text import ZEROS
 
 _DEEPEST = 3
 _INDENT = "indent"
+_LONGEST_CLOCK = 40
 _HAS_STAMP = lazy(r"\d:\d\d:\d\d|\d{10}|\.\d{6}\]")
 _WORD_AND_COLON = lazy(r"[a-z]+: ")
 # What a program's own name looks like in front of its message.
@@ -73,10 +76,10 @@ def strip_prefixes(lines: list[Line], clocks: dict[int, int], catalog: Catalog) 
     indices = from_each(clocks, len(lines), lambda: model or under_bare_record or in_bare_paragraph)
     for index in indices:
         line = lines[index]
-        stamped = index in clocks and _HAS_STAMP.search(line.text, 0, 500)
-        if stamped and fits_of(line, catalog):
+        if index in clocks and fits_of(line, catalog):
             model, under_bare_record, in_bare_paragraph = (), True, True
             continue
+        stamped = index in clocks and _HAS_STAMP.search(line.text, 0, 500)
         in_bare_paragraph &= bool(line.text.strip())
         # A wrapped record may go on with "because: " and a line that it quotes.
         is_a_tail = in_bare_paragraph and _WORD_AND_COLON.match(line.text)
@@ -95,7 +98,10 @@ def strip_prefixes(lines: list[Line], clocks: dict[int, int], catalog: Catalog) 
 def _clock_of(line: Line) -> Label | None:
     if ":" not in line.text[:16]:
         return None
-    return clock_at_start(line.text)
+    return _clock_in_shape(line.text[:_LONGEST_CLOCK].translate(ZEROS))
+
+
+_clock_in_shape = lru_cache(maxsize=1024)(clock_at_start)
 
 
 def _strip_clocks(lines: list[Line], catalog: Catalog) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from itertools import compress, count
 
 import numpy as np
 
@@ -17,17 +18,17 @@ _SHORTEST_CLOCK = 6
 _CLOCK = re.compile(rb"0(?::00:00|000000000|00000\])[0:\]]*")
 # Every mail has one or two of these.
 _MAILS_OWN_DATE = lazy(r"(?:Date:|On) [A-Z][a-z]{2}, \d\d? [A-Z][a-z]{2} \d{4} (?:at )?\d\d:\d\d:\d\d")
-_DIGITS = re.compile(rb"0.*")
+_NO_DIGITS = bytes(set(range(128)).difference(b"0123456789\0"))
 
 
-def _last_ends(lines: list[Line], pattern: re.Pattern[bytes]) -> dict[int, int]:
-    """By the index of each line with a match, the column at which its last one ends."""
+def _last_ends(lines: list[Line]) -> dict[int, int]:
+    """By the index of each line with a clock, the column at which its last one ends."""
     found: dict[int, int] = {}
     for first in range(0, len(lines), _LINES_AT_ONCE):
         texts = [line.text for line in lines[first : first + _LINES_AT_ONCE]]
         # One byte for each character. With only one digit left, a pattern starts with a literal, which is fast.
         data = "\n".join(texts).encode("ascii", "replace").translate(DIGITS_ALIKE)
-        if ends := [match.end() for match in pattern.finditer(data)]:
+        if ends := [match.end() for match in _CLOCK.finditer(data)]:
             lengths = np.fromiter(map(len, texts), np.int64, len(texts)) + 1
             starts = lengths.cumsum() - lengths
             indices = starts.searchsorted(ends) - 1
@@ -39,7 +40,7 @@ def last_clocks(lines: list[Line]) -> dict[int, int]:
     """The indices of the lines that may hold a log's time, each with a column after which none starts."""
     return {
         index: end - _SHORTEST_CLOCK
-        for index, end in _last_ends(lines, _CLOCK).items()
+        for index, end in _last_ends(lines).items()
         if not ((date := _MAILS_OWN_DATE.match(lines[index].text)) and end <= date.end())
     }
 
@@ -55,8 +56,10 @@ def holding(lines: list[Line], *signs: str) -> list[int]:
 
 
 def with_digits(lines: list[Line]) -> Iterable[int]:
-    """Their indices."""
-    return _last_ends(lines, _DIGITS).keys()
+    """Their indices. The lines are tidy, so none has a NUL."""
+    for first in range(0, len(lines), _LINES_AT_ONCE):
+        data = "\0".join([line.text for line in lines[first : first + _LINES_AT_ONCE]]).encode("ascii", "ignore")
+        yield from compress(count(first), data.translate(None, _NO_DIGITS).split(b"\0"))
 
 
 def paragraphs_with(
@@ -75,14 +78,14 @@ def paragraphs_with(
         yield start, end
 
 
-def from_each(indices: Iterable[int], count: int, goes_on: Callable[[], object]) -> Iterator[int]:
-    """These indices, which are in order, and after each the following ones below `count` for as long as `goes_on()`."""
+def from_each(indices: Iterable[int], stop: int, goes_on: Callable[[], object]) -> Iterator[int]:
+    """These indices, which are in order, and after each the following ones below `stop` for as long as `goes_on()`."""
     index = 0
     for start in indices:
         if start >= index:
             yield start
             index = start + 1
-            while index < count and goes_on():
+            while index < stop and goes_on():
                 yield index
                 index += 1
 

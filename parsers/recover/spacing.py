@@ -11,6 +11,7 @@ from tracelens.parsers.stacks import LINE_START
 _PAGER_PROMPT = lazy(r"--More--(?:\(\d+%\))?\s*|lines \d+-\d+(?:/\d+)?(?: \(END\)| \d+%)?$|\(END\)$")
 # Among bytes that say which lines are filled: three or more, with one blank line after each.
 _ALTERNATING = re.compile(rb"\x01\x00\x01\x00\x01(?:\x00\x01)*")
+_IN_A_STAMP = lazy(r"[:.1]\d\d[:\d]")
 _STAMPED = lazy(r".{0,60}?(?:\d:\d\d:\d\d|\b1\d{9}\b|\.\d{6}\])")
 
 
@@ -29,8 +30,7 @@ def _emptied_by_prompts(lines: list[Line]) -> Iterator[int]:
 
 
 def _is_output(text: str) -> bool:
-    may_be_stamped = ":" in text or "1" in text or "]" in text
-    return bool((may_be_stamped and _STAMPED.match(text)) or LINE_START.match(text.lstrip()))
+    return bool((_IN_A_STAMP.search(text, 0, 72) and _STAMPED.match(text)) or LINE_START.match(text.lstrip()))
 
 
 def single_space(lines: list[Line]) -> list[Line]:

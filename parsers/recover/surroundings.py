@@ -14,6 +14,7 @@ _DATE_HEADER = lazy(
     r"|\bsince (?=\S{1,5} \d{4}-)|, end at |Journal begins at |\bTimestamp: "
     r"|\bGesendet:|\bsent=\"|^(?=\w{3} \w{3} +\d+ [\d:]+ \w+ \d{4}$))(?P<date>.{6,70})"
 )
+_MINUTES = lazy(r":\d\d")
 _OBITUARY_HOST = lazy(
     r"from the (?:HT)?Condor system\s+on machine\s+\"([\w.-]+)\"|\" on \"([\w.-]+)\" (?:died|exited|was)"
 )
@@ -38,7 +39,7 @@ class Surroundings:
 
 
 def _date_in(line: Line) -> Stamp | None:
-    header = _DATE_HEADER.search(line.text)
+    header = _DATE_HEADER.search(line.text) if _MINUTES.search(line.text) else None
     return find_stamp(header["date"], MAIL_DATE, CTIME_DATE, ISO_DATE) if header else None
 
 

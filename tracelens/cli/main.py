@@ -62,7 +62,7 @@ def _run(words: Sequence[str]) -> int:
         return run_tui(parsed.bundles, options, parsed.mouse)
     if not options.follow:
         # A listing makes no garbage with cycles in it, and ends soon.
-        gc.set_threshold(10_000_000)
+        gc.disable()
     from tracelens.cli import commands
 
     if command == "report":

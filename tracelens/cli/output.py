@@ -20,7 +20,7 @@ def silence_output() -> None:
 
 def write_lines(lines: Iterable[str], *, as_utf8: bool = False) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8" if as_utf8 else None, errors="backslashreplace")
+        sys.stdout.reconfigure(encoding="utf-8" if as_utf8 else None, errors="backslashreplace", write_through=False)
     try:
         sys.stdout.writelines(f"{line}\n" for line in lines)
         sys.stdout.flush()

@@ -94,7 +94,7 @@ SIGNATURES = (
     Signature(
         id="mpi.mpirun-rank-signal",
         table=by_signal,
-        trigger="noticed that",
+        trigger=r"noticed that[ \t]*(?:process|job|\r?$)",
         pattern=r"noticed that (?:process|job) rank (?P<tasks>\d+) with PID {pid} on node {host} exited on "
         r"signal {number}(?: ?\({description})?",
         signal_role=SignalRole.DIED,
