@@ -9,7 +9,7 @@ from tracelens.export import converting
 from tracelens.investigation import Investigation
 from tracelens.options import Options, Selection
 from tracelens.parsers.stamps import YEARS
-from tracelens.values import Event, FileInfo, Finding, Job, Node, Signal, Stack
+from tracelens.values import Event, FileInfo, Finding, Job, Message, Node, Signal, Stack
 
 _Path = str | PathLike[str]
 
@@ -34,7 +34,7 @@ class Bundle:
 
     def findings(self) -> Iterator[Finding]:
         """Most serious first."""
-        return map(converting.finding, self._investigation.findings())
+        return (converting.finding(each, self._investigation.leads(each)) for each in self._investigation.findings())
 
     def jobs(self) -> Iterator[Job]:
         """By id."""
@@ -43,6 +43,11 @@ class Bundle:
     def nodes(self) -> Iterator[Node]:
         """By name."""
         return map(converting.node, self._investigation.nodes())
+
+    def messages(self) -> Iterator[Message]:
+        """The commonest first."""
+        messages = self._investigation.messages()
+        return (converting.message(each, self._investigation.statement_of(each)) for each in messages)
 
     def files(self) -> Iterator[FileInfo]:
         return map(converting.file_info, self._investigation.info())

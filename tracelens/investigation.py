@@ -9,6 +9,7 @@ import copy
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from os import PathLike
@@ -32,7 +33,7 @@ from tracelens.index.arrays import Column, Mask
 from tracelens.index.cache import SMALLEST_FILE, StreamCache
 from tracelens.index.growth import FollowedStreams
 from tracelens.index.stream import Event, Row
-from tracelens.options import Options
+from tracelens.options import Options, Selection
 from tracelens.parsers.catalog import Catalog
 from tracelens.parsers.signals import Platform
 from tracelens.progress import Progress, Reporter, quietly
@@ -40,6 +41,7 @@ from tracelens.query.conditions import InTime
 from tracelens.query.filtering import condition_of
 from tracelens.query.scope import Scope
 from tracelens.records.batch import Batch
+from tracelens.records.gist_cache import GistCache
 from tracelens.sources.addresses import Symbolizer
 from tracelens.sources.binaries import Binaries
 from tracelens.sources.cores import with_cores_read
@@ -60,6 +62,11 @@ if TYPE_CHECKING:
     from tracelens.bundle.local import LocalLogs
     from tracelens.diagnosis.history.job import Job
     from tracelens.diagnosis.history.node_table import Node
+    from tracelens.diagnosis.messages.baseline import Comparison
+    from tracelens.diagnosis.messages.census import Message
+    from tracelens.query.asking import Asking
+    from tracelens.records.templates import Templates
+    from tracelens.sources.statements.finder import Statement
     from tracelens.views.files import FileInfo
     from tracelens.views.notebook import Notebook
     from tracelens.views.timeline_view import TimelineView, ViewSettings
@@ -103,7 +110,7 @@ class Investigation:
         self.paths = [Path(path) for path in paths]
         self.options = options = options or Options()
         self._report = report or quietly
-        check_paths(self.paths)
+        check_paths([*self.paths, *filter(None, [options.baseline])])
         condition_of(options.selection)  # so that a wrong option is told before the long work
         self.name = bundle_name(self.paths)
         self._config = load_config(options.config)
@@ -152,6 +159,7 @@ class Investigation:
         files = with_cores_read(with_manifests(with_layouts(self._list_files()), self.paths), self._binaries)
         self._cache = self._cache_folder(files)
         settings = list(map(os.path.realpath, self.paths)), self.options.formats, self._config.text
+        self._gist_cache = GistCache(self._cache, settings) if self._cache and not self.options.follow else None
         cache = StreamCache(self._cache, self._catalog, settings) if self._cache else None
         so_far = SoFar(self.options, self._catalog)
         if watch:
@@ -171,7 +179,7 @@ class Investigation:
     def _partial_reading(self, corpus: Corpus, extent: Extent, report: Reporter) -> Investigation:
         reading = copy.copy(self)
         # Its merged order must not take the place of the whole bundle's in the cache.
-        reading.extent, reading._report, reading._cache = extent, report, None
+        reading.extent, reading._report, reading._cache, reading._gist_cache = extent, report, None, None
         reading._binaries = Binaries((), None)  # they are for one thread, and looking into them is slow
         reading._analyse(corpus)
         return reading
@@ -182,10 +190,11 @@ class Investigation:
         window = (
             InTime(selection.since, selection.until).bounds(self.corpus) if selection.since or selection.until else None
         )
-        self._analysis = Analysis(self.corpus, Symbolizer(self._binaries), self._report, window)
+        self._analysis = Analysis(self.corpus, Symbolizer(self._binaries), self._report, window, self._gist_cache)
         self._scope = Scope(self._analysis, self.options.selection, self._report)
         self._last_order: tuple[Arrangement, Column] | None = None
         self._notebook: Notebook | None = None
+        self._asking: Asking | None = None
 
     def refreshed(self) -> Investigation | None:
         """With Options.follow: a new reading if a file has changed. This one stays as it is."""
@@ -237,6 +246,7 @@ class Investigation:
         files = (loaded for loaded in self.corpus.files if loaded.warning and not self._is_empty_output(loaded.file))
         of_files = (f"{loaded.file.name}: {loaded.warning}" for loaded in files)
         others = [*self._binaries.problems, *self._notes.problems, *(self._follower.problems if self._follower else ())]
+        others += self._asking.warnings if self._asking else []
         return [*self._local_warnings, *of_files, *others, *filter(None, [self.sources.problem])]
 
     @property
@@ -245,6 +255,38 @@ class Investigation:
 
         self._notebook = self._notebook or Notebook(self.corpus, self._notes, self._positions, bool(self.extent))
         return self._notebook
+
+    @property
+    def asking(self) -> Asking:
+        """For messages, and the comparison with a good run."""
+        from tracelens.query.asking import Asking
+
+        self._asking = self._asking or Asking(self._analysis, self.options.baseline_job, self._baseline)
+        return self._asking
+
+    def _baseline(self, report: Reporter) -> tuple[Analysis, list[str]] | None:
+        """With its warnings."""
+        if self.options.baseline is None:
+            return None
+        options = replace(self.options, baseline=None, selection=Selection(), follow=False)
+        good = Investigation([self.options.baseline], options, report)
+        return good._analysis, good.warnings
+
+    def messages(self) -> list[Message]:
+        """The commonest first. With a baseline, those that are new or far more frequent."""
+        comparison = self.comparison()
+        return comparison.messages if comparison else self.asking.messages(self._scope, self._report)
+
+    def comparison(self) -> Comparison | None:
+        return self.asking.comparison(self._scope, self._report)
+
+    def templates(self) -> Templates:
+        return self.asking.templates(self._report)
+
+    def leads(self, finding: Finding, report: Reporter | None = None) -> list[Evidence]:
+        """What is new before a failure that has no reason."""
+        is_wanted = finding.incident is not None and finding.incident.lacks_a_reason and not self.extent
+        return self._analysis.inquiry.leads(finding, report or self._report) if is_wanted else []
 
     def info(self, report: Reporter = quietly) -> list[FileInfo]:
         from tracelens.views.files import describe_file
@@ -282,6 +324,10 @@ class Investigation:
         from tracelens.views.checked import what_was_checked
 
         return what_was_checked(self._analysis, self._scope, self._report)
+
+    def scope(self, report: Reporter) -> Scope:
+        """What the options select."""
+        return self._scope if report is self._report else Scope(self._analysis, self.options.selection, report)
 
     def jobs(self) -> Sequence[Job]:
         """By id."""
@@ -335,6 +381,17 @@ class Investigation:
     def locate(self, stack: Stack) -> list[Location]:
         """The source of each frame."""
         return self.sources.locator.locate(stack.frames, stack.program)
+
+    def statements(self, row: Row, report: Reporter | None = None) -> list[Statement]:
+        """Those in the source trees that could have printed a row."""
+        stream, number = row
+        said = stream.message(number), stream.text(number), stream.writer(number)[1]
+        return self.sources.statements.find(*said, report or self._report) if self.sources.has_roots else []
+
+    def statement_of(self, message: Message) -> Statement | None:
+        """If there is just one."""
+        statements = self.statements(message.example)
+        return statements[0] if len(statements) == 1 else None
 
     def timeline_view(self, settings: ViewSettings | None = None, report: Reporter | None = None) -> TimelineView:
         """The timeline for a screen or a report; by default as the options have it."""

@@ -30,5 +30,7 @@ class Options:
     debuginfod: str | None = None  # the address of a server; the only use of the network
     config: Path | None = None  # in place of the one in the user's config folder
     selection: Selection = Selection()
+    baseline: Path | None = None  # a bundle of a good run, to compare the messages with
+    baseline_job: str | None = None  # or a good job in this one
     cache: bool = True  # keep the indexes of large files in the cache folder
     follow: bool = False  # Investigation.refreshed() is to see what the files gain

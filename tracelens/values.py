@@ -142,6 +142,7 @@ class Finding:
     last_time: str | None = None
     ranks: str | None = None
     culprit: Culprit | None = None
+    leads: tuple[Evidence, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -189,3 +190,22 @@ class Node:
     failed_jobs: int
     findings: int
     remark: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Message:
+    """One template. `file`, `line` and `level` are those of its first row."""
+
+    file: str
+    line: int
+    template: str
+    text: str
+    count: int
+    hosts: str | None
+    daemon: str | None
+    level: str | None
+    first: str | None
+    last: str | None
+    source: str | None
+    source_line: int | None
+    baseline_count: int | None

@@ -11,7 +11,7 @@ from tracelens.tui.keys import key
 from tracelens.tui.lines import CursorList, Lines
 from tracelens.tui.list_screen import Layout, ListScreen
 from tracelens.views import finding_rows
-from tracelens.views.names import Confidence, Finding, Row
+from tracelens.views.names import Confidence, Evidence, Finding, Row, lead_sentence
 
 _LABEL_WIDTH = 11
 
@@ -25,6 +25,7 @@ class FindingsScreen(ListScreen[Finding]):
         findings: Sequence[Finding],
         current: int,
         go_to: Callable[[Finding, Row], None],
+        leads_of: Callable[[Finding], Sequence[Evidence]],
         are_provisional: bool = False,
     ) -> None:
         super().__init__(finding_rows.finding_table(findings))
@@ -35,6 +36,8 @@ class FindingsScreen(ListScreen[Finding]):
         if len(findings) == 1:
             self.pane = self._explanation
         self._shown: Finding | None = None
+        self._leads_of = leads_of
+        self._leads: Sequence[Evidence] = ()
 
     def title_text(self) -> str:
         modes = filter(None, ["provisional" if self._are_provisional else "", self._period])
@@ -61,20 +64,26 @@ class FindingsScreen(ListScreen[Finding]):
         return self.table.listed[self._list.cursor] if self.table.listed else None
 
     def redraw(self) -> None:
-        if (finding := self._finding) is not self._shown:
+        finding = self._finding
+        self._leads = self._leads_of(finding) if finding else ()
+        count = 1 + len(finding.evidence) + len(finding.conclusions) + len(self._leads) if finding else 0
+        if finding is not self._shown:
             self._shown = finding
-            self._explanation.reset(1 + len(finding.evidence) + len(finding.conclusions) if finding else 0, cursor=1)
+            self._explanation.reset(count, cursor=1)
+        self._explanation.count = count
         super().redraw()
 
     def _draw_rule(self, width: int, _height: int) -> list[Text]:
         return [styles.rule(Text(" · ".join(self._finding.facts if self._finding else ["no finding fits"])), width)]
 
     def _part(self, number: int) -> tuple[str, list[Text]]:
-        """Its label and its paragraphs: the title, then each piece of evidence, then each conclusion."""
+        """Its label and its paragraphs: the title, then each piece of evidence, each conclusion and each lead."""
         finding = self._shown
         assert finding
         if number == 0:
             return "", [one_liners.headline(finding)]
+        if lead := self._lead_at(number):
+            return f"{'lead':{_LABEL_WIDTH}}", [styles.paragraph(lead_sentence(lead))]
         if number > len(finding.evidence):
             label, sentence = finding.conclusions[number - 1 - len(finding.evidence)]
             return f"{label:{_LABEL_WIDTH}}", [styles.paragraph(sentence)]
@@ -83,6 +92,10 @@ class FindingsScreen(ListScreen[Finding]):
         if piece.remark:
             paragraphs.append(styles.paragraph(piece.remark, styles.SIGNAL))
         return f"{number:>3} ", paragraphs
+
+    def _lead_at(self, number: int) -> Evidence | None:
+        from_the_end = number - self._explanation.count
+        return self._leads[from_the_end] if -len(self._leads) <= from_the_end < 0 else None
 
     def _draw_part(self, number: int, width: int) -> list[Text]:
         label, paragraphs = self._part(number)
@@ -99,13 +112,14 @@ class FindingsScreen(ListScreen[Finding]):
         _, paragraphs = self._part(self._explanation.cursor if self._explanation.has_keys else 0)
         return "\n".join(text.plain for text in paragraphs)
 
-    @key("to-evidence", "enter", "go to the finding, or to the row of this piece of evidence", hint="go there")
+    @key("to-evidence", "enter", "go to the finding, or to the row of this piece of evidence or lead", hint="go there")
     def go(self) -> None:
         if finding := self._finding:
             step = self._explanation.cursor - 1
             on_evidence = self._explanation.has_keys and 0 <= step < len(finding.evidence)
+            lead = self._lead_at(step + 1) if self._explanation.has_keys else None
             self.close()
-            self._go_to(finding, (finding.evidence[step] if on_evidence else finding.place).row)
+            self._go_to(finding, (lead or (finding.evidence[step] if on_evidence else finding.place)).row)
 
     @key("next-finding", "]", "go to the next finding", 1)
     @key("previous-finding", "[", "go to the previous finding", -1)

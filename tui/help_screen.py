@@ -13,13 +13,17 @@ from tracelens.tui.keys import Binding, Keymap, declared_in
 from tracelens.tui.lines import Scroller
 from tracelens.tui.list_screen import ListScreen
 from tracelens.tui.marks_screen import MarksScreen
+from tracelens.tui.messages_screen import MessagesScreen
 from tracelens.tui.nodes_screen import NodesScreen
 from tracelens.tui.noting import Noting
 from tracelens.tui.original_screen import OriginalScreen
+from tracelens.tui.result_screen import ResultScreen
 from tracelens.tui.stack_screen import StackScreen
+from tracelens.tui.statement_screen import StatementScreen
 from tracelens.tui.table_screen import TableScreen
 from tracelens.tui.text_screen import TextScreen
 from tracelens.tui.timeline.arranging import Arranging
+from tracelens.tui.timeline.asking import Asking
 from tracelens.tui.timeline.filtering import Filtering
 from tracelens.tui.timeline.jumping import Jumping
 from tracelens.tui.timeline.lane_picker import LanePicker
@@ -36,7 +40,7 @@ _ID_WIDTH = 18
 # A title, the screen, and the classes that declare the keys.
 _SECTIONS: tuple[tuple[str, type, tuple[type, ...]], ...] = (
     ("Timeline: open", TimelineScreen, (TimelineScreen, Listing, Reloading)),
-    ("Timeline: search and filter", TimelineScreen, (Searching, Filtering)),
+    ("Timeline: search and filter", TimelineScreen, (Searching, Filtering, Asking)),
     ("Timeline: jump", TimelineScreen, (Jumping,)),
     ("Timeline: arrange", TimelineScreen, (LanesView, Arranging)),
     ("Timeline: keep and share", TimelineScreen, (Noting, Reporting, Copying)),
@@ -44,6 +48,9 @@ _SECTIONS: tuple[tuple[str, type, tuple[type, ...]], ...] = (
     ("Findings", FindingsScreen, (FindingsScreen, ListScreen, Copying)),
     ("Jobs", JobsScreen, (TableScreen, ListScreen, JobsScreen)),
     ("Nodes", NodesScreen, (TableScreen, ListScreen, NodesScreen)),
+    ("Messages", MessagesScreen, (TableScreen, ListScreen, MessagesScreen)),
+    ("Statement", StatementScreen, (StatementScreen,)),
+    ("Result of a query", ResultScreen, (TableScreen, ListScreen, ResultScreen)),
     ("One job or node", AnswerScreen, (AnswerScreen,)),
     ("Lanes", LanePicker, (LanePicker,)),
     ("Marks and notes", MarksScreen, (MarksScreen,)),

@@ -1,7 +1,7 @@
 """What the screens of jobs and nodes share: a list with a few lines on the row under the cursor."""
 
 from collections.abc import Sequence
-from typing import TypeVar
+from typing import ClassVar, TypeVar
 
 from rich.text import Text
 from textual.app import ComposeResult
@@ -15,7 +15,14 @@ _Item = TypeVar("_Item")
 
 
 class TableScreen(ListScreen[_Item]):
-    FIRST_HINTS = ("open-entry", "narrow-table", "sort", "count-by-user", "count-by-node", "count-by-cause")
+    FIRST_HINTS: ClassVar[tuple[str, ...]] = (
+        "open-entry",
+        "narrow-table",
+        "sort",
+        "count-by-user",
+        "count-by-node",
+        "count-by-cause",
+    )
 
     def detail_lines(self, item: _Item) -> Sequence[str]:
         """The first is the title of the pane."""
@@ -35,7 +42,7 @@ class TableScreen(ListScreen[_Item]):
         wrapped = (part for line in lines for part in styles.paragraph(line).wrap(self.app.console, width))
         return [styles.rule(styles.literal(title), width), *wrapped]
 
-    @key("open-entry", "enter", "open a job's life, a node's history, or the jobs behind a count", hint="open")
+    @key("open-entry", "enter", "open what is behind this line of the table", hint="open")
     def open_current(self) -> None:
         if self.table.listed:
             self.open_item(self.table.listed[self._list.cursor])

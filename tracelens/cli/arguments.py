@@ -15,6 +15,8 @@ COMMANDS = {
     "findings": "what went wrong, most serious first",
     "jobs": "every job, and how it ended",
     "nodes": "every node, its state and its failed jobs",
+    "messages": "the different messages, with how often and where each is printed",
+    "sql": "the result of an SQL query",
     "events": "every timestamped record, in timeline order",
     "stacks": "every stack trace, with its frames",
     "signals": "every signal sent, received or fatal",
@@ -23,7 +25,9 @@ COMMANDS = {
     "collect": "fetch the logs of a time window from the nodes, over ssh",
 }
 # Before these were commands, the same words opened a folder of that name.
-_LATER_COMMANDS = ("jobs", "nodes")
+_LATER_COMMANDS = ("jobs", "nodes", "messages", "sql")
+_ONLY_FOR_COMMANDS = ("--json", "--table", "--by", "--rarest", "--baseline", "--baseline-job", "-o", "--help", "-h")
+SQL_TABLES = ("events", "jobs", "nodes", "findings", "signals", "frames", "messages")
 _GROUP_KEYS = ("user", "name", "host", "cause", "state", "day")
 DESCRIPTION = """Investigate the logs and crash reports of an HPC cluster. Without a command,
 open them in the terminal UI; into a pipe, print the findings."""
@@ -76,7 +80,12 @@ def _positive(text: str) -> float:
 
 
 def usage_of(command: str | None) -> str:
-    words = {"collect": "-o DIR (-w NODESET | --job ID)", "report": "[BUNDLE...] -o FILE", None: "[BUNDLE...]"}
+    words = {
+        "collect": "-o DIR (-w NODESET | --job ID)",
+        "report": "[BUNDLE...] -o FILE",
+        "sql": "QUERY [BUNDLE...] [--json | -o FILE.parquet]",
+        None: "[BUNDLE...]",
+    }
     return " ".join(filter(None, ("tracelens", command, words.get(command, "[BUNDLE...] [--json]"), "[options]")))
 
 
@@ -96,6 +105,8 @@ def build_parser(command: str | None) -> argparse.ArgumentParser:
     if command == "collect":
         _add_collecting(parser)
     else:
+        if command == "sql":
+            parser.add_argument("query", metavar="QUERY", help=f"one SELECT, over the tables {', '.join(SQL_TABLES)}")
         parser.add_argument(
             "bundles",
             nargs="*",
@@ -104,6 +115,8 @@ def build_parser(command: str | None) -> argparse.ArgumentParser:
             help="a folder, a file, an archive, or - for standard input; with none, this machine's own logs",
         )
         _add_own(parser.add_argument, command)
+        if command in (None, "messages"):
+            _add_baselines(parser.add_mutually_exclusive_group().add_argument)
         _add_reading(parser)
     return parser
 
@@ -133,8 +146,19 @@ def _add_own(add: Callable[..., object], command: str | None) -> None:
         add("--table", action="store_true", help=f"print the table, also where ./{command} exists")
     if command == "jobs":
         add("--by", choices=_GROUP_KEYS, metavar="KEY", help=f"count them by one of: {', '.join(_GROUP_KEYS)}")
+    if command == "messages":
+        add("--rarest", action="store_true", help="list the rarest first")
+    if command == "events":
+        add("--templates", action="store_true", help="with the id of each record's message")
+    if command == "sql":
+        add("-o", "--output", type=Path, metavar="FILE", help="write the result to NAME.parquet")
     if command == "stacks":
         add("--tree", action="store_true", help="merge the stacks of all threads and ranks into one tree")
+
+
+def _add_baselines(add: Callable[..., object]) -> None:
+    add("--baseline", type=Path, metavar="BUNDLE", help="compare the messages with those of this good run")
+    add("--baseline-job", metavar="ID", help="compare the messages with those of this good job in the bundle")
 
 
 def _add_collecting(parser: argparse.ArgumentParser) -> None:
@@ -205,7 +229,7 @@ def names_a_bundle(words: Sequence[str]) -> bool:
     """Whether the first word is a command, and yet means the file or folder of that name."""
     if not words or words[0] not in _LATER_COMMANDS or not os.path.exists(words[0]):
         return False
-    return not any(word.partition("=")[0] in ("--json", "--table", "--by", "--help", "-h") for word in words)
+    return not any(word.partition("=")[0] in _ONLY_FOR_COMMANDS for word in words)
 
 
 def parse(words: Sequence[str]) -> tuple[str | None, argparse.Namespace]:
@@ -228,6 +252,8 @@ def options_of(arguments: argparse.Namespace) -> Options:
         debuginfod=arguments.debuginfod,
         align=arguments.align,
         config=arguments.config,
+        baseline=getattr(arguments, "baseline", None),
+        baseline_job=getattr(arguments, "baseline_job", None),
         cache=not arguments.no_cache,
         follow=arguments.follow,
         selection=Selection(

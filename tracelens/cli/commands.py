@@ -19,7 +19,7 @@ from tracelens.progress import Progress
 _REPORT_EVERY = 1000
 
 
-def _warn(investigation: Investigation, told: set[str], bar: ProgressBar) -> None:
+def warn(investigation: Investigation, told: set[str], bar: ProgressBar) -> None:
     bar.clear()
     for warning in investigation.warnings:
         if warning not in told:
@@ -38,7 +38,7 @@ def _with_progress(lines: Iterable[str], bar: ProgressBar, lines_in_each: int = 
         yield line
 
 
-def _refuse_to_follow(options: Options, command: str) -> None:
+def refuse_to_follow(options: Options, command: str) -> None:
     if options.follow:
         raise TracelensError(f"--follow: {command} is about a bundle as it is now; follow events or findings")
 
@@ -46,8 +46,8 @@ def _refuse_to_follow(options: Options, command: str) -> None:
 def print_listing(
     command: str, bundles: Sequence[Path], options: Options, as_json: bool, by: str | None = None
 ) -> None:
-    if command in ("info", "tree", "jobs", "nodes"):
-        _refuse_to_follow(options, command)
+    if command not in ("events", "findings", "stacks", "signals"):
+        refuse_to_follow(options, {"rarest": "messages", "templates": "--templates"}.get(command, command))
     with closing(ProgressBar()) as bar:
         investigation, told = open_investigation(bundles, options, bar), set[str]()
         batches: Iterable[tuple[Investigation, Iterable[object]]]
@@ -60,7 +60,7 @@ def print_listing(
         else:
             batches = [(investigation, LISTINGS[command](investigation))]
         for number, (investigation, items) in enumerate(batches):
-            _warn(investigation, told, bar)
+            warn(investigation, told, bar)
             if as_json and command in BY_THE_BLOCK and not options.follow:
                 write_lines(
                     _with_progress(json_blocks(command, investigation, items), bar, LINES_A_BLOCK), as_utf8=True
@@ -72,18 +72,18 @@ def print_listing(
 
                 write_lines(_with_progress(table_lines(command, investigation, items, is_sequel=number > 0), bar))
             bar.close()
-            _warn(investigation, told, bar)
+            warn(investigation, told, bar)
 
 
 def write_report(bundles: Sequence[Path], options: Options, path: Path, redact: bool) -> None:
     from tracelens.report import writing
 
-    _refuse_to_follow(options, "a report")
+    refuse_to_follow(options, "a report")
     writing.format_of(path)
     with closing(ProgressBar()) as bar:
         investigation = open_investigation(bundles, options, bar)
         text = writing.report_text(investigation, investigation.timeline_view(), path, redact)
-        _warn(investigation, set(), bar)
+        warn(investigation, set(), bar)
     if why := investigation.why_empty():
         complain(f"{path}: the report is empty. {why}")
     if path == writing.STANDARD_OUTPUT:

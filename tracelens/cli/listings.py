@@ -2,11 +2,27 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator
+from operator import attrgetter
 from typing import Any
 
 from tracelens.index.stream import Event, Row
 from tracelens.investigation import Investigation
 from tracelens.query.following import Printed
+from tracelens.records.batch import Batch
+
+
+def _events_and_templates(investigation: Investigation) -> Iterator[tuple[Event, str]]:
+    ids, templates = investigation.corpus.ids, investigation.templates()
+
+    def pairs(batch: Batch) -> list[tuple[Event, str] | None]:
+        return [
+            (event, own) if event else None
+            for event, own in zip(batch.events(), templates.ids_in(ids, batch), strict=True)
+        ]
+
+    for some in investigation.rows().converted(pairs):
+        yield from some
+
 
 LISTINGS: dict[str, Callable[[Investigation], Iterable[Any]]] = {
     "events": Investigation.events,
@@ -16,6 +32,9 @@ LISTINGS: dict[str, Callable[[Investigation], Iterable[Any]]] = {
     "findings": Investigation.findings,
     "jobs": Investigation.jobs,
     "nodes": Investigation.nodes,
+    "messages": Investigation.messages,
+    "rarest": lambda investigation: sorted(investigation.messages(), key=attrgetter("count")),
+    "templates": _events_and_templates,
     "info": Investigation.info,
 }
 

@@ -1,5 +1,6 @@
 """The `tracelens` command."""
 
+import argparse
 import gc
 import os
 import signal
@@ -67,11 +68,22 @@ def _run(words: Sequence[str]) -> int:
 
     if command == "report":
         commands.write_report(parsed.bundles, options, parsed.output, parsed.redact)
+    elif command == "sql":
+        from tracelens.cli.sql import run_query
+
+        run_query(parsed.query, parsed.bundles, options, parsed.json, parsed.output)
     else:
-        listing = "tree" if command == "stacks" and parsed.tree else command or "findings"
+        listing = _listing_of(command, parsed)
         by = parsed.by if command == "jobs" else None
         commands.print_listing(listing, parsed.bundles, options, as_json=bool(command and parsed.json), by=by)
     return 0
+
+
+def _listing_of(command: str | None, parsed: argparse.Namespace) -> str:
+    """Some options make another listing of a command."""
+    if command is None:
+        return "messages" if parsed.baseline or parsed.baseline_job else "findings"
+    return next((name for name in ("tree", "templates", "rarest") if getattr(parsed, name, False)), command)
 
 
 def run() -> NoReturn:

@@ -7,6 +7,7 @@ from typing import Any
 from tracelens.diagnosis.finding import Finding, finding_lines
 from tracelens.diagnosis.history.job import Job
 from tracelens.diagnosis.history.node_table import Node
+from tracelens.diagnosis.messages.census import Message
 from tracelens.diagnosis.signals import SignalMention
 from tracelens.diagnosis.stacks import Stack
 from tracelens.diagnosis.tree import Branch
@@ -14,7 +15,7 @@ from tracelens.index.moments import Moment
 from tracelens.index.stream import Event
 from tracelens.investigation import Investigation
 from tracelens.parsers.text import visible
-from tracelens.views import job_rows
+from tracelens.views import job_rows, message_rows
 from tracelens.views.files import FileInfo
 from tracelens.views.frames import trace_lines
 
@@ -44,6 +45,30 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[
 def _events(events: Iterable[Event]) -> Iterator[str]:
     rows = ((_time(e.time), e.host, e.daemon or e.format, e.level, e.message) for e in events)
     return _table(("TIME", "HOST", "DAEMON", "LEVEL", "MESSAGE"), rows)
+
+
+def _events_and_templates(pairs: Iterable[tuple[Event, str]]) -> Iterator[str]:
+    rows = ((_time(e.time), e.host, e.daemon or e.format, e.level, template, e.message) for e, template in pairs)
+    return _table(("TIME", "HOST", "DAEMON", "LEVEL", "TEMPLATE", "MESSAGE"), rows)
+
+
+def _messages(messages: Sequence[Message], investigation: Investigation) -> Iterator[str]:
+    comparison = investigation.comparison()
+
+    def cells(message: Message) -> tuple[object, ...]:
+        counts = (message.count, message.baseline_count) if comparison else (message.count,)
+        text = message.text
+        if statement := investigation.statement_of(message):
+            text += f"\n{statement.path}:{statement.line}"
+        return message.id, *counts, message_rows.hosts_cell(message), message.daemon, text
+
+    lines = _table(("ID", "COUNT", *["GOOD"] * bool(comparison), "HOSTS", "DAEMON", "MESSAGE"), map(cells, messages))
+    if comparison:
+        yield "New or far more frequent in the bad run"
+        yield from (f"  {line}" for line in (lines if messages else ["Nothing."]))
+        yield from ("", *message_rows.comparison_lines(comparison))
+    elif messages:
+        yield from chain(lines, ("", message_rows.message_totals(messages)))
 
 
 def _signals(mentions: Sequence[SignalMention]) -> Iterator[str]:
@@ -77,10 +102,10 @@ def _tree(branches: Iterable[Branch]) -> Iterator[str]:
     return (f"{branch.text}  {branch.members}".rstrip() for branch in branches)
 
 
-def _findings(findings: Iterable[Finding]) -> Iterator[str]:
+def _findings(findings: Iterable[Finding], investigation: Investigation) -> Iterator[str]:
     for number, finding in enumerate(findings):
         yield from [""] * bool(number)
-        yield from finding_lines(finding)
+        yield from finding_lines(finding, investigation.leads(finding))
 
 
 def _narrowed(cell: str) -> str:
@@ -123,6 +148,12 @@ def _info(files: Sequence[FileInfo]) -> Iterator[str]:
         yield from (f"    {sentence}" for sentence in info.assumed)
 
 
+def result_lines(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> Iterator[str]:
+    """Of a query."""
+    lines = _table(columns, rows)
+    return map(visible, chain([next(lines, "No rows.")], lines))
+
+
 def _nothing(command: str, investigation: Investigation, words: str) -> str:
     return f"{words} {investigation.why_no_findings()}" if command == "findings" else words
 
@@ -134,7 +165,10 @@ def table_lines(command: str, investigation: Investigation, items: Iterable[Any]
         "signals": (_signals, "No signals."),
         "stacks": (lambda stacks: _stacks(stacks, investigation), "No stacks."),
         "tree": (_tree, "No stacks."),
-        "findings": (_findings, "No findings."),
+        "findings": (lambda findings: _findings(findings, investigation), "No findings."),
+        "messages": (lambda messages: _messages(messages, investigation), "No messages."),
+        "rarest": (lambda messages: _messages(messages, investigation), "No messages."),
+        "templates": (_events_and_templates, "No timestamped records."),
         "jobs": (_jobs, "No jobs."),
         "groups": (_groups, "No jobs."),
         "nodes": (_nodes, "No nodes."),

@@ -42,6 +42,8 @@ from tracelens.timeline.output_text import instants_among
 
 if TYPE_CHECKING:
     from tracelens.diagnosis.history.tables import Tables
+    from tracelens.diagnosis.messages.inquiry import Inquiry
+    from tracelens.records.gist_cache import GistCache
 
 _LIVES_KEPT = 4
 _FILES_A_REPORT = 16
@@ -64,11 +66,16 @@ def _in_causal_order(finding: Finding) -> Iterator[tuple[Stream, int]]:
 
 class Analysis:
     def __init__(
-        self, corpus: Corpus, symbolizer: Symbolizer, report: Reporter, window: tuple[int, int] | None
+        self,
+        corpus: Corpus,
+        symbolizer: Symbolizer,
+        report: Reporter,
+        window: tuple[int, int] | None,
+        gist_cache: GistCache | None,
     ) -> None:
         """Trouble far outside the window between two instants is not looked at."""
         self.corpus, self._symbolizer, self.report = corpus, symbolizer, report
-        self._window = window
+        self._window, self._gist_cache = window, gist_cache
         self.levels = Levels(corpus.ids)
         self._signal_candidates: Integers | None = None
         self._lives: dict[str, Mask] = {}
@@ -189,6 +196,17 @@ class Analysis:
     def incidents(self) -> list[Incident]:
         return self._diagnosis.incidents
 
+    @property
+    def diagnosed_incidents(self) -> list[Incident]:
+        """Without the lone ones, which have no host and no output."""
+        return self._diagnosis.diagnosed
+
+    @cached_property
+    def inquiry(self) -> Inquiry:
+        from tracelens.diagnosis.messages.inquiry import Inquiry  # most runs make none
+
+        return Inquiry(self, self._gist_cache)
+
     @cached_property
     def death_rows(self) -> frozenset[Row]:
         return death_rows(self.incidents, self.stacks)
@@ -201,7 +219,7 @@ class Analysis:
     def tables(self) -> Tables:
         from tracelens.diagnosis.history.tables import Tables  # most runs make none
 
-        return Tables(self.corpus, self._diagnosis.diagnosed, self._diagnosis.lone)
+        return Tables(self.corpus, self.diagnosed_incidents, self._diagnosis.lone)
 
     def findings_of(self, incidents: Sequence[Incident], skews: Sequence[Skew]) -> list[Finding]:
         return self._diagnosis.findings(incidents, skews)

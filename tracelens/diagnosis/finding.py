@@ -1,8 +1,9 @@
 """What a finding consists of."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from tracelens.diagnosis.incidents import Incident
 from tracelens.diagnosis.ranks.culprit import Culprit
 from tracelens.diagnosis.stacks import Stack
 from tracelens.index.moments import Moment
@@ -90,6 +91,7 @@ class Finding:
     function: str | None = None
     stack: Stack | None = None  # the failed process's own
     rows: tuple[Row, ...] = ()  # of all that tells of its first incident, also what the evidence leaves out
+    incident: Incident | None = None  # the one whose words it has
     unknown: tuple[str, ...] = ()
     next: tuple[str, ...] = ()
 
@@ -142,7 +144,11 @@ class Finding:
         return [(label, sentence) for label, sentences in sections for sentence in sentences]
 
 
-def finding_lines(finding: Finding) -> Iterator[str]:
+def lead_sentence(lead: Evidence) -> str:
+    return f"{lead.text}  ({lead.place}: {lead.why}, and not known to be the cause)"
+
+
+def finding_lines(finding: Finding, leads: Sequence[Evidence] = ()) -> Iterator[str]:
     yield f"{finding.kind.upper()}  {finding.title}"
     yield "  " + ", ".join(finding.facts)
     width = max(len(piece.place) for piece in finding.evidence)
@@ -151,3 +157,4 @@ def finding_lines(finding: Finding) -> Iterator[str]:
         if piece.remark:
             yield f"  {'':{width}}    {piece.remark}"
     yield from (f"  {label}: {sentence}" for label, sentence in finding.conclusions)
+    yield from (f"  lead: {lead_sentence(lead)}" for lead in leads)

@@ -172,6 +172,15 @@ class Incident:
             return self.jobs[0]
         return None
 
+    def nodes(self) -> set[str]:
+        """Those that its jobs were given."""
+        return self._entities.nodes_of(self.observations, self.instant)
+
+    @property
+    def lacks_a_reason(self) -> bool:
+        """No signature gave one, or all that is known is that others noticed its loss."""
+        return self.root.role is not Role.REASON or not self.lead.signature.id or self.type.is_told_by_others
+
     def described_user(self, uid: str) -> str:
         return self._entities.user_names.described(uid)
 

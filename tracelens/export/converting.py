@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from tracelens import values
-from tracelens.diagnosis.finding import Effect, Finding
+from tracelens.diagnosis.finding import Effect, Evidence, Finding
 from tracelens.diagnosis.ranks.culprit import Culprit
 from tracelens.diagnosis.signals import SignalMention
 from tracelens.diagnosis.stacks import Stack
@@ -21,6 +22,8 @@ from tracelens.sources.locator import Location
 if TYPE_CHECKING:
     from tracelens.diagnosis.history.job import Job
     from tracelens.diagnosis.history.node_table import Node
+    from tracelens.diagnosis.messages.census import Message
+    from tracelens.sources.statements.finder import Statement
     from tracelens.views.files import FileInfo
 
 
@@ -134,7 +137,11 @@ def _culprit(culprit: Culprit) -> values.Culprit:
     )
 
 
-def finding(finding: Finding) -> values.Finding:
+def _evidence(pieces: Sequence[Evidence]) -> tuple[values.Evidence, ...]:
+    return tuple(values.Evidence(file=each.file, line=each.line, why=each.why, text=each.text) for each in pieces)
+
+
+def finding(finding: Finding, leads: Sequence[Evidence]) -> values.Finding:
     return values.Finding(
         file=finding.place.file,
         line=finding.place.line,
@@ -151,10 +158,8 @@ def finding(finding: Finding) -> values.Finding:
         signal=finding.signal,
         time=_time(finding.time),
         function=finding.function,
-        evidence=tuple(
-            values.Evidence(file=piece.file, line=piece.line, why=piece.why, text=piece.text)
-            for piece in finding.evidence
-        ),
+        evidence=_evidence(finding.evidence),
+        leads=_evidence(leads),
         unknown=finding.unknown,
         next=finding.next,
         effects=tuple(map(_effect, finding.effects)),
@@ -222,4 +227,22 @@ def node(node: Node) -> values.Node:
         failed_jobs=len(node.failed_jobs),
         findings=len(node.findings),
         remark=node.remark,
+    )
+
+
+def message(message: Message, statement: Statement | None) -> values.Message:
+    return values.Message(
+        file=message.file,
+        line=message.line,
+        template=message.id,
+        text=message.text,
+        count=message.count,
+        hosts=fold_hosts(message.hosts) or None,
+        daemon=message.daemon,
+        level=message.level.value if message.level else None,
+        first=_time(message.first),
+        last=_time(message.last),
+        source=str(statement.path) if statement else None,
+        source_line=statement.line if statement else None,
+        baseline_count=message.baseline_count,
     )

@@ -32,7 +32,7 @@ SMALLEST_FILE = 128 << 10
 _SETTLING_SECONDS = 3
 _CHECKSUM_BLOCK = 1 << 20
 _PACKAGE = Path(__file__).parent.parent
-_READING_CODE = ("parsers", "bundle", "index", "clocks", "timeline")
+_READING_CODE = ("parsers", "bundle", "index", "clocks", "records", "timeline")
 
 
 @cache

@@ -10,6 +10,7 @@ from tracelens.parsers.filters import Combination, FilterError, Term
 from tracelens.parsers.records import Level, level_named
 from tracelens.query import conditions
 from tracelens.query.conditions import AllOf, AnyOf, Condition, Not
+from tracelens.query.messages import NewAround, OfMessage
 from tracelens.query.owners_and_nodes import AboutNodes, OfUsers
 
 
@@ -38,6 +39,8 @@ _ORDERED_FIELDS = {"level": _level, "time": _time}
 _FIELDS: dict[str, Callable[[str], Condition]] = {
     "host": lambda value: conditions.OnHosts([value]),
     "daemon": lambda value: conditions.OfDaemons([value]),
+    "message": OfMessage,
+    "new": NewAround,
     "node": AboutNodes,
     "user": OfUsers,
     "file": conditions.InFiles,

@@ -45,6 +45,9 @@ class Piece:
     def has_only_records(self) -> bool:
         return bool(self.stream.index.kinds[self.rows.start : self.rows.stop].all())
 
+    def part(self, start: int, stop: int) -> "Piece":
+        return Piece(self.stream, self.rows[start:stop], self.data[self.bounds[start] : self.bounds[stop]])
+
     def rows_at(self, positions: Integers) -> Integers:
         return distinct(self.bounds.searchsorted(positions, "right") - 1) if len(positions) else NO_ROWS
 
@@ -66,7 +69,7 @@ class Piece:
         return (tidy(decode(raw)).rstrip() for raw in self.raw(rows))
 
 
-def _pieces(stream: Stream, wanted: Mask | None) -> Iterator[range]:
+def pieces_of(stream: Stream, wanted: Mask | None) -> Iterator[range]:
     offsets = stream.index.offsets
     cuts = offsets.searchsorted(np.arange(_PIECE_BYTES, stream.content.size, _PIECE_BYTES).astype(offsets.dtype))
     for start, stop in pairwise(sorted({0, *cuts.tolist(), len(stream)})):
@@ -82,7 +85,7 @@ def sweep(
     wanted: Mapping[Stream, Mask] | None = None,
 ) -> list[_Result]:
     """What `look` makes of each piece that has a wanted row. A piece that cannot be read is left out."""
-    tasks = [(stream, rows) for stream in streams for rows in _pieces(stream, wanted[stream] if wanted else None)]
+    tasks = [(stream, rows) for stream in streams for rows in pieces_of(stream, wanted[stream] if wanted else None)]
 
     def run(number: int) -> list[_Result]:
         report(Progress(stage, number, len(tasks)))

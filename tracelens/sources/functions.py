@@ -52,6 +52,12 @@ def _definitions(path: Path) -> list[Definition]:
     return definitions_in(_read(path), path.suffix) if can_parse(path) else []
 
 
+def function_at(path: Path, line: int) -> str | None:
+    """Its own name, without scopes."""
+    around = [definition for definition in _definitions(path) if definition.holds(line)]
+    return max(around, key=lambda definition: definition.line).name[-1] if around else None
+
+
 def _wanted(function: str, fortran: bool) -> tuple[str, ...]:
     # A lambda is in the function around it.
     parts = name_parts(re.sub(r"\(.*?\)(?: const)?(?=::)", "", function).partition("::{lambda")[0]) or (function,)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tracelens.bundle.files import is_pipe
 from tracelens.errors import TracelensError
@@ -11,6 +12,9 @@ from tracelens.parsers.stacks.traces import Frame
 from tracelens.sources.locator import Locator, choice_key
 from tracelens.sources.paths import PathMapper
 from tracelens.storage.state import SourceMemory, SourceSettings, merged
+
+if TYPE_CHECKING:
+    from tracelens.sources.statements.finder import StatementFinder
 
 _DEBUG_SOURCES = Path("/usr/src/debug")
 
@@ -31,6 +35,19 @@ class SourceLookup:
         except TracelensError as error:
             self.problem = str(error)
         self.locator = self._new_locator()
+        self._finder: StatementFinder | None = None
+
+    @property
+    def has_roots(self) -> bool:
+        return bool(self._settings.roots)
+
+    @property
+    def statements(self) -> "StatementFinder":
+        """In the source trees that were given, and not in the bundle."""
+        from tracelens.sources.statements.finder import StatementFinder  # most runs look for none
+
+        self._finder = self._finder or StatementFinder(PathMapper([*map(Path, self._settings.roots)], (), ()).files)
+        return self._finder
 
     def _new_locator(self) -> Locator:
         settings = self._settings
@@ -40,7 +57,7 @@ class SourceLookup:
 
     def _add(self, more: SourceSettings) -> None:
         self._settings = merged(more, self._settings)
-        self.locator = self._new_locator()
+        self.locator, self._finder = self._new_locator(), None if more.roots else self._finder
         if self._memory:
             self._memory.add(more)
 

@@ -28,6 +28,8 @@ from tracelens.timeline.settling import Settling
 _BATCH_BYTES = 8 << 20
 _BATCH_FILES = 2000
 
+_LONGEST_RECORD_LINES = 200
+
 
 class Corpus:
     """Every stream of a bundle."""
@@ -57,6 +59,12 @@ class Corpus:
     @cached_property
     def _by_identity(self) -> dict[object, LoadedFile]:
         return {loaded.file.identity or loaded.file.name: loaded for loaded in self.files}
+
+    def row_at(self, name: str, line: int) -> Row | None:
+        """The one that holds this line of the file of that name."""
+        files = [each for each in self.files if each.file.name == name and each.streams]
+        lines = range(line, max(line - _LONGEST_RECORD_LINES, 0), -1)
+        return next((row for at in lines for loaded in files for row in loaded.rows_on_line(at)), None)
 
     def same_row(self, row: Row) -> Row | None:
         """For a row of an earlier reading of the bundle."""

@@ -1,12 +1,10 @@
 """The filter terms that are offered for a row."""
 
-import re
-
 from tracelens.parsers.filters import FilterError, as_value
+from tracelens.parsers.gists import gist_of
 from tracelens.query.filtering import condition_of_filter
+from tracelens.views.filters import term_for_message
 from tracelens.views.rows import RowView
-
-_LONGEST_WORDING = 60
 
 
 def terms_for(view: RowView) -> list[str]:
@@ -23,9 +21,8 @@ def terms_for(view: RowView) -> list[str]:
         "file": stream.file.name,
     }
     terms = [f"{name}:{as_value(value)}" for name, value in values.items() if value]
-    words = (view.message or view.text).strip().partition("\n")[0][:_LONGEST_WORDING]
-    wording = re.sub(r"[0-9]+", r"\\d+", re.sub(r"[][\\.^$*+?{}()|/]", r"\\\g<0>", words))
-    return [*[f"/{wording}/"] * (bool(words) and words.isprintable()), *filter(_is_valid, terms)]
+    gist = gist_of(stream.message(number))
+    return [*[term_for_message(gist)] * (bool(gist) and gist.isprintable()), *filter(_is_valid, terms)]
 
 
 def _is_valid(text: str) -> bool:

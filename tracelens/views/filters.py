@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from tracelens.index.stream import Row
 from tracelens.options import Selection
 from tracelens.parsers.filters import as_value
 from tracelens.query.filtering import condition_of, condition_of_filter, narrowed
@@ -19,6 +20,14 @@ def filter_with_term(selection: Selection, term: str) -> str:
 
 def term_for_node(host: str) -> str:
     return f"node:{as_value(host)}"
+
+
+def term_for_message(name: str) -> str:
+    return f"message:{as_value(name)}"
+
+
+def term_for_news(row: Row) -> str:
+    return "new:" + as_value(f"{row.stream.file.name}:{row.stream.line(row.number)}")
 
 
 def selection_text(selection: Selection) -> str:

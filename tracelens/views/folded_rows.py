@@ -5,24 +5,26 @@ Nothing is worked out beyond the entries that are asked for, so the length of th
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import groupby
 
 import numpy as np
 
 from tracelens.index.arrays import Column, Integers, Mask, distinct
 from tracelens.index.stream import Row
+from tracelens.records.gists import GistReader
 from tracelens.timeline.lanes import Lane
 from tracelens.timeline.positions import CHUNK
 from tracelens.views.runs import BLOCK_ROWS, Block, RunSummary, summarize
 from tracelens.views.timeline_view import TimelineView
 
-SHORTEST_RUN = 4
+SHORTEST_RUN, _SHORT_RUN = 4, 32
 _MOST_COMPARED_LANES = 8
 _MOST_REMEMBERED = 200_000
 # One call of NumPy costs as much for a screenful of rows as for one.
 _SURVEY_REACH = 64
 _block = lru_cache(maxsize=128)(Block)
+_reader = cache(GistReader)
 
 
 def forget_blocks() -> None:
@@ -129,8 +131,8 @@ class FoldedRows:
             rows = timeline.order[around].astype(np.int64) - first_id
             fits = (rows >= 0) & (rows < length) & (lanes[rows + first_id] == lanes[timeline.order[position]])
             if compare:
-                shapes = _block(stream, number // BLOCK_ROWS).shapes
-                fits &= shapes.take(rows, mode="clip") == shapes[number % BLOCK_ROWS]
+                gists = _block(stream, number // BLOCK_ROWS).gists(rows[fits], _reader())
+                fits[fits] = gists == gists[np.count_nonzero(fits[: len(before)])]
                 kept = self._kept[slice(*self._kept.searchsorted([first_id, first_id + length]))]
                 fits &= (
                     kept.take(kept.searchsorted(rows + first_id), mode="clip") != rows + first_id if len(kept) else True
@@ -138,10 +140,10 @@ class FoldedRows:
             return around[_stretch(fits, len(before))]
 
         # Most rows are in no run, which their nearest neighbours show.
-        for reach, compare in ((SHORTEST_RUN - 1, False), (SHORTEST_RUN - 1, True), (BLOCK_ROWS, True)):
+        for reach, compare in ((SHORTEST_RUN - 1, False), (SHORTEST_RUN - 1, True), (_SHORT_RUN, True)):
             if len(run := neighbours(reach, compare)) < SHORTEST_RUN or position not in run:
                 return alone
-        return run
+        return run if len(run) <= _SHORT_RUN else neighbours(BLOCK_ROWS, True)
 
     def _is_folded(self, run: Integers) -> bool:
         return self._folding.by_default != (self._timeline_view.timeline[int(run[0])] in self._folding.exceptions)
@@ -171,9 +173,7 @@ class FoldedRows:
         timeline, run = self._timeline_view.timeline, self.run_at(position)
         first = timeline[int(run[0])]
         rows = timeline.order[run].astype(np.int64) - (int(timeline.order[run[0]]) - first.number)
-        return summarize(
-            self._timeline_view.row_view(first), _block(first.stream, first.number // BLOCK_ROWS), rows.tolist()
-        )
+        return summarize(self._timeline_view.row_view(first), rows)
 
 
 def _stretch(fits: Mask, middle: int) -> slice:

@@ -4,9 +4,10 @@ This loads NumPy. The screens that are up before the bundle is open import it on
 """
 
 from tracelens.bundle.files import BundleFile
-from tracelens.diagnosis.finding import Evidence, Finding
+from tracelens.diagnosis.finding import Evidence, Finding, lead_sentence
 from tracelens.diagnosis.history.job import Job
 from tracelens.diagnosis.history.node_table import Node
+from tracelens.diagnosis.messages.census import Message
 from tracelens.diagnosis.stacks import Stack
 from tracelens.diagnosis.tree import Branch
 from tracelens.index.arrays import Integers
@@ -16,6 +17,7 @@ from tracelens.parsers.failures.vocabulary import Confidence
 from tracelens.parsers.records import Level
 from tracelens.scan.search import Search
 from tracelens.sources.locator import Location
+from tracelens.sources.statements.finder import Statement
 from tracelens.storage.config import Config
 from tracelens.timeline.lanes import Grouping, Lane
 
@@ -32,9 +34,12 @@ __all__ = [
     "Lane",
     "Level",
     "Location",
+    "Message",
     "Node",
     "Row",
     "Search",
     "Stack",
+    "Statement",
     "Zone",
+    "lead_sentence",
 ]

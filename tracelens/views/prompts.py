@@ -9,7 +9,7 @@ from tracelens.storage.history import History
 __all__ = ["History", "history_of", "problem_of"]
 
 
-def history_of(prompt: Literal["filter", "search", "time"]) -> History:
+def history_of(prompt: Literal["filter", "search", "time", "sql"]) -> History:
     return History(prompt)
 
 

@@ -1,16 +1,17 @@
 """Tells which records are alike, and what varies in a run of them."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from tracelens.index.arrays import Integers
 from tracelens.index.stream import Stream
+from tracelens.parsers.gists import gist_of
 from tracelens.parsers.signatures import SignalRole
+from tracelens.records.batch import Batch
+from tracelens.records.gists import OTHER, GistReader
 from tracelens.scan.sweep import Piece
 from tracelens.timeline.lanes import short_program
 from tracelens.views.rows import RowView
@@ -18,36 +19,26 @@ from tracelens.views.rows import RowView
 # A run stays inside a block of so many rows of its stream, which bounds the work for one screen.
 BLOCK_ROWS = 1024
 _LARGEST_BLOCK_BYTES = 4 << 20
-_DIGITS = b"0123456789"
-_ONLY_DIGITS = bytes(byte if byte in _DIGITS else 32 for byte in range(256))
-# One status 1 among thirty of status 0 is the very line to see.
-_OUTCOME = re.compile(rb"(?i)(?:sig[a-z]*|status|code|exit[a-z]*|errno|\brc|return[a-z]*|reason|^<)\W{0,3}?(-?\d+)")
+_NUMBER, _NO_DIGITS = re.compile("([0-9]+)"), str.maketrans("", "", "0123456789")
 _MOST_LISTED = 40
 
 
 class Block:
     def __init__(self, stream: Stream, number: int) -> None:
-        self.rows = range(number * BLOCK_ROWS, min((number + 1) * BLOCK_ROWS, len(stream)))
+        self.stream, self.rows = stream, range(number * BLOCK_ROWS, min((number + 1) * BLOCK_ROWS, len(stream)))
         start, end = stream.byte_range(self.rows)
         try:
-            is_small = end - start <= _LARGEST_BLOCK_BYTES
-            self.texts = Piece.read(stream, self.rows).raw(np.arange(len(self.rows))) if is_small else []
+            self._piece = Piece.read(stream, self.rows) if end - start <= _LARGEST_BLOCK_BYTES else None
         except OSError:
-            self.texts = []
+            self._piece = None
+        self._gists = -1 - np.arange(len(self.rows))
 
-    @cached_property
-    def shapes(self) -> Integers:
-        """Equal for rows that differ only in numbers other than signals and statuses."""
-        if not self.texts:
-            return np.arange(len(self.rows))
-        keys: list[object] = [text.translate(None, _DIGITS).rstrip() for text in self.texts]
-        examples, counts = dict(zip(keys, self.texts, strict=True)), Counter(keys)
-        if with_outcome := {key for key, text in examples.items() if counts[key] > 1 and _OUTCOME.search(text)}:
-            keys = [
-                (key, *_OUTCOME.findall(text)) if key in with_outcome else key
-                for key, text in zip(keys, self.texts, strict=True)
-            ]
-        return np.array(list(map(hash, keys)), np.int64)
+    def gists(self, rows: Integers, reader: GistReader) -> Integers:
+        """Equal for those of these rows that are the same message. They count from the block's start."""
+        if self._piece and len(unread := rows[self._gists[rows] < 0]):
+            numbers = reader.numbers(self._piece.part(int(unread.min()), int(unread.max()) + 1))[unread - unread.min()]
+            self._gists[unread] = np.where(numbers == reader.texts.index(OTHER), self._gists[unread], numbers)
+        return self._gists[rows]
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,24 +48,38 @@ class RunSummary:
     variations: tuple[str, ...]
 
 
-def summarize(first: RowView, block: Block, rows: Sequence[int]) -> RunSummary:
-    numbers = b" ".join(block.texts[row - block.rows.start] for row in rows).translate(_ONLY_DIGITS).split()
-    per_row, parts = len(numbers) // len(rows), re.split("([0-9]+)", first.message)
-    # The message is the end of its record, so its numbers are the last ones.
-    skipped = per_row - len(parts) // 2
-    columns = [numbers[column::per_row] for column in range(max(skipped, 0), per_row)]
-    if len(numbers) % len(rows) or [column[0].decode() for column in columns] != parts[1::2]:
-        columns = []
+def _listed(values: Sequence[str]) -> str:
+    return " ".join(values[:_MOST_LISTED]) + f" and {len(values) - _MOST_LISTED} more" * (len(values) > _MOST_LISTED)
+
+
+def _by_words(first: RowView, messages: Sequence[str]) -> RunSummary:
+    """Where more than numbers varies."""
+    words = [message.split() for message in messages]
+    shared = set(words[0]).intersection(*words)
+    varied = dict.fromkeys(word for own in words for word in own if word not in shared)
+    return RunSummary(_label(first, 1), gist_of(first.message), (_listed([*varied]),) if varied else ())
+
+
+def summarize(first: RowView, rows: Integers) -> RunSummary:
+    messages = Batch(first.row.stream, np.sort(rows)).messages
+    parts = _NUMBER.split(first.message)
+    if any(message.translate(_NO_DIGITS) != messages[0].translate(_NO_DIGITS) for message in messages):
+        return _by_words(first, messages)
+    numbers = _NUMBER.findall(" ".join(messages))
+    # What a row shows is the end of its message, so its numbers are the last ones.
+    per_row = len(numbers) // len(rows)
+    columns = [numbers[column::per_row] for column in range(max(per_row - len(parts) // 2, 0), per_row)]
+    if len(numbers) % len(rows) or [column[0] for column in columns] != parts[1::2]:
+        return _by_words(first, messages)
     variations, targets = [], 1
     for at, column in enumerate(columns):
-        values = [value.decode() for value in sorted(set(column), key=lambda value: (len(value), value))]
+        values = sorted(set(column), key=lambda value: (len(value), value))
         if len(values) > 1:
             is_target = first.mention and parts[2 * at + 1] == str(first.mention.target_pid)
             targets = len(values) if is_target else targets
             before = "".join(parts[: 2 * at + 1])
             name = re.search(r"(?:[A-Za-z_]+[^A-Za-z_]{0,24})?$", before[-60:])
-            more = f" and {len(values) - _MOST_LISTED} more" * (len(values) > _MOST_LISTED)
-            variations.append(f"{name[0] if name else ''}{' '.join(values[:_MOST_LISTED])}{more}")
+            variations.append(f"{name[0] if name else ''}{_listed(values)}")
             parts[2 * at + 1] = f"{values[0]}…{values[-1]}"
     return RunSummary(_label(first, targets), "".join(parts), tuple(variations))
 

@@ -15,11 +15,13 @@ from tracelens.index.arrays import Column, Mask
 from tracelens.index.stream import Row
 from tracelens.options import Selection
 from tracelens.progress import Reporter
+from tracelens.query.asking import Asking
 from tracelens.query.scope import Scope
 from tracelens.timeline.lanes import Grouping, Lane, Lanes
 from tracelens.timeline.merge import Arrangement
 from tracelens.timeline.positions import CHUNK, Timeline, chunks
 from tracelens.views.checked import what_was_checked
+from tracelens.views.message_rows import PERIODS, MessageList
 from tracelens.views.rows import RowView, view_row
 
 
@@ -89,6 +91,11 @@ class TimelineView:
 
     def nodes(self, report: Reporter) -> list[Node]:
         return self._scope.nodes(report)
+
+    def messages(self, asking: Asking, report: Reporter) -> MessageList:
+        comparison = asking.comparison(self._scope, report)
+        messages = comparison.messages if comparison else asking.messages(self._scope, report)
+        return MessageList(messages, self.analysis.inquiry.census(report).spread(self._scope.rows, PERIODS), comparison)
 
     def what_was_checked(self, report: Reporter) -> str:
         return what_was_checked(self.analysis, self._scope, report)

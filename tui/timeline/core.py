@@ -1,7 +1,7 @@
 """The state of the main screen, which its parts share: the settings, the finding, the cursor and its history."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -14,7 +14,7 @@ from tracelens.tui.timeline.lanes import LanesView
 from tracelens.tui.timeline.strip import ActivityStrip
 from tracelens.views.folded_rows import forget_blocks
 from tracelens.views.jump_targets import JumpTargets
-from tracelens.views.names import Finding, Integers, Row
+from tracelens.views.names import Evidence, Finding, Integers, Row
 from tracelens.views.rows import RowView
 from tracelens.views.story import Story
 from tracelens.views.timeline_view import TimelineView, ViewSettings
@@ -37,6 +37,8 @@ class TimelineCore(BaseScreen):
         self.behind: list[Row] = []  # where jumps started
         self.ahead: list[Row] = []
         self.on_new_timeline: list[Callable[[], None]] = []
+        self._leads: dict[Finding, list[Evidence]] = {}
+        self._leads_wanted: Finding | None = None
         self._strip: ActivityStrip | None = None
         self._last_row: Row | None = None  # where the cursor returns to after a filter that left no rows
         self.is_complete = threading.Event()  # the complete reading has reached the screen
@@ -107,6 +109,19 @@ class TimelineCore(BaseScreen):
         """What lies outside --since and --until has not been looked at."""
         return Selection(since=self.settings.selection.since, until=self.settings.selection.until)
 
+    def leads_of(self, finding: Finding) -> Sequence[Evidence]:
+        """None at first: they are looked for in the background, and the screen that is up is then drawn again."""
+
+        def show(leads: list[Evidence]) -> None:
+            self._leads[finding] = leads
+            if leads and isinstance(self.app.screen, BaseScreen):
+                self.app.screen.redraw()
+
+        if finding not in self._leads and finding is not self._leads_wanted and not self.is_partial:
+            self._leads_wanted = finding
+            self.background.start("leads", partial(self.investigation.leads, finding), show, quiet=True)
+        return self._leads.get(finding, ())
+
     def set_finding(self, finding: Finding | None) -> None:
         self.finding = finding
         self.lanes.evidence = frozenset(
@@ -121,7 +136,8 @@ class TimelineCore(BaseScreen):
         self.set_finding(finding)
         self.lanes.order.rewind()
         self.go_to(row or finding.place.row)
-        if is_story and self.tell_story() and row is None:
+        is_a_lead = any(lead.row == row for lead in self._leads.get(finding, ()))
+        if is_story and not is_a_lead and self.tell_story() and row is None:
             self.lanes.start_at_the_reason()
 
     def tell_story(self) -> bool:
@@ -159,6 +175,7 @@ class TimelineCore(BaseScreen):
             self.behind, self.ahead = ([*filter(None, map(carried, rows))] for rows in (self.behind, self.ahead))
             lanes.folding.exceptions = {*filter(None, map(carried, lanes.folding.exceptions))}
             forget_blocks()
+            self._leads.clear()
         self.investigation, self.timeline_view = investigation, timeline_view
         self.jump_targets = JumpTargets(timeline_view)
         self.background.cancel("jump")

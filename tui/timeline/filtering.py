@@ -55,7 +55,7 @@ class Filtering:
         where = self._selection.where
         self._screen.ask(Prompt("filter: ", self._filter_by, f"{where} " if where else "", _CRIB, self._history))
 
-    @key("filter-in", "i", "keep only rows like this one: its host, daemon, job, wording and so on", "")
+    @key("filter-in", "i", "keep only rows like this one: its host, daemon, job, message and so on", "")
     @key("filter-out", "x", "hide rows like this one", "not ")
     def by_this_row(self, negation: str) -> None:
         def choose(number: int) -> None:

@@ -1,17 +1,21 @@
-"""The way from the timeline to the jobs and nodes, and back to the rows of one."""
+"""The way from the timeline to the jobs, nodes and messages, and back to the rows of one."""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from tracelens.options import Selection
 from tracelens.tui.jobs_screen import AnswerScreen, JobsScreen
 from tracelens.tui.keys import key
+from tracelens.tui.messages_screen import MessageActions, MessagesScreen
 from tracelens.tui.nodes_screen import NodesScreen
+from tracelens.tui.statement_screen import open_statement
 from tracelens.tui.timeline.core import TimelineCore
 from tracelens.tui.timeline.filtering import Filtering
-from tracelens.views.filters import term_for_node
+from tracelens.views.filters import filter_with_term, term_for_message, term_for_node, with_filter
 from tracelens.views.job_rows import answer_lines
-from tracelens.views.names import Job, Node
+from tracelens.views.message_rows import MessageList
+from tracelens.views.names import Job, Message, Node
 from tracelens.views.timeline_view import TimelineView
 
 
@@ -43,6 +47,17 @@ class Listing:
     def _show_rows(self, node: Node) -> None:
         self._select(replace(self._screen.widest_selection, where=term_for_node(node.host)))
 
+    def _show_message(self, message: Message) -> None:
+        selection = self._source().settings.selection
+        self._select(with_filter(selection, filter_with_term(selection, term_for_message(message.id))))
+
+    def _hide_message(self, message: Message) -> None:
+        left = self._left if self._left and self._left[1] == self._screen.settings.selection else None
+        selection = left[0].settings.selection if left else self._screen.settings.selection
+        self._filtering.select(
+            with_filter(selection, filter_with_term(selection, f"not {term_for_message(message.id)}"))
+        )
+
     def show_answer(self, wanted: str, jobs: list[Job]) -> None:
         lines = list(answer_lines(wanted, jobs))
         for finding in self._screen.timeline_view.findings:
@@ -63,3 +78,18 @@ class Listing:
             self._screen.app.push_screen(NodesScreen(nodes, self._show_rows, self._show_life))
 
         self._screen.when_complete("list", lambda: self._screen.background.start("nodes", self._source().nodes, show))
+
+    @key("messages", "P", "list the different messages, with how often and where each is printed", hint="messages")
+    def open_messages(self) -> None:
+        screen = self._screen
+
+        def show(listed: MessageList) -> None:
+            actions = MessageActions(
+                self._show_message, self._hide_message, lambda own, row: open_statement(own, screen.investigation, row)
+            )
+            screen.app.push_screen(MessagesScreen(listed, actions))
+
+        def start() -> None:
+            screen.background.start("messages", partial(self._source().messages, screen.investigation.asking), show)
+
+        screen.when_complete("list", start)

@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.text import Text
 
 from tracelens.tui import styles
-from tracelens.views.names import Finding, Row
+from tracelens.views.names import Evidence, Finding, Row, lead_sentence
 from tracelens.views.notebook import Note
 from tracelens.views.rows import RowView
 from tracelens.views.runs import RunSummary
@@ -63,10 +63,11 @@ class RowDetail:
 
 
 def conclusions_pane(
-    view: RowView, finding: Finding, title: str, console: Console, width: int, height: int
+    view: RowView, finding: Finding, leads: Sequence[Evidence], title: str, console: Console, width: int, height: int
 ) -> list[Text]:
     """Below a story, whose rows are on the screen already: what to do, and what this row's signal means."""
     labelled = [(label, sentence) for label, sentence in finding.conclusions if label != "led to"]
+    labelled[:0] = (("lead", lead_sentence(lead)) for lead in leads[:1])
     labelled.sort(key=lambda pair: pair[0] == "unknown")
     paragraphs = [Text.assemble((f"{label}: ", styles.NOTICE), styles.literal(words)) for label, words in labelled]
     paragraphs += (styles.paragraph(note, styles.SIGNAL) for note in view.notes)

@@ -20,6 +20,7 @@ from tracelens.tui.original_screen import OriginalScreen
 from tracelens.tui.stack_screen import StackScreen
 from tracelens.tui.text_screen import TextScreen
 from tracelens.tui.timeline.arranging import Arranging
+from tracelens.tui.timeline.asking import Asking
 from tracelens.tui.timeline.completing import Completing
 from tracelens.tui.timeline.core import TimelineCore
 from tracelens.tui.timeline.filtering import Filtering
@@ -55,10 +56,12 @@ class TimelineScreen(TimelineCore):
         "search",
         "filter",
         "next-finding",
+        "only-new",
         "align",
         "job",
         "jobs",
         "nodes",
+        "messages",
     )
 
     def __init__(self, reading: Reading, progress: Callable[[], Progress]) -> None:
@@ -75,6 +78,7 @@ class TimelineScreen(TimelineCore):
             self._listing,
             self._searching,
             self._filtering,
+            Asking(self, self._filtering),
             Jumping(self),
             Arranging(self),
             Noting(self, lambda: self.investigation.notebook, lambda: (self.here().row, None)),
@@ -140,7 +144,9 @@ class TimelineScreen(TimelineCore):
         self._warn()
         self.call_after_refresh(self.look_for_errors)
         self._look_at_health()
-        if job and not is_following:
+        if self.investigation.options.baseline or self.investigation.options.baseline_job:
+            self._listing.open_messages()
+        elif job and not is_following:
             self._listing.show_answer(job, self._asked_for)
 
     def _warn(self, first: str = "") -> None:
@@ -314,7 +320,9 @@ class TimelineScreen(TimelineCore):
         if story and self.lanes.cursor in story.steps and not self._notes_here():
             more = self.lanes.steps_off_screen
             title = f" · {counted(more, 'more row')} of the story off the screen" if more else ""
-            return conclusions_pane(self.here(), story.finding, title, self.app.console, width, height)
+            return conclusions_pane(
+                self.here(), story.finding, self.leads_of(story.finding), title, self.app.console, width, height
+            )
         if self.timeline_view.why_empty is None:
             return self._row_detail().pane(self.key_name("open"), self.app.console, width, height)
         reason = self.timeline_view.why_empty
@@ -375,7 +383,9 @@ class TimelineScreen(TimelineCore):
         if self.finding is None:
             self.app.push_screen(TextScreen("findings", [styles.paragraph(self._verdict().plain)]))
         else:
-            self.app.push_screen(FindingsScreen(findings, findings.index(self.finding), go, self.is_partial))
+            self.app.push_screen(
+                FindingsScreen(findings, findings.index(self.finding), go, self.leads_of, self.is_partial)
+            )
 
     @key("original", "o", "open the file as it was given, at this row", hint="original")
     def open_original(self) -> None:

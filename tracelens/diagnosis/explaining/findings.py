@@ -129,6 +129,7 @@ def explain_group(group: Group, surroundings: Surroundings, culprit: Culprit | N
         function=stack.function if stack else None,
         stack=stack,
         rows=tuple(dict.fromkeys(seen.row for seen in speaker.observations)),
+        incident=speaker,
         unknown=_sentences(advice.unknowns(speaker, surroundings, remarks, culprit)),
         next=_sentences(advice.next_steps(speaker, remarks, group.loop_type, culprit)),
     )

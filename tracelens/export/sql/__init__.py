@@ -1,0 +1,1 @@
+"""SQL over what a bundle holds, with DuckDB."""

@@ -1,0 +1,1 @@
+"""From a log line to the statement that printed it."""
