@@ -178,8 +178,8 @@ class Incident:
 
     @property
     def lacks_a_reason(self) -> bool:
-        """No signature gave one, or all that is known is that others noticed its loss."""
-        return self.root.role is not Role.REASON or not self.lead.signature.id or self.type.is_told_by_others
+        """It is only a way out or an echo, or all that is known is that others noticed its loss."""
+        return self.root.role is not Role.REASON or self.type.is_told_by_others
 
     def described_user(self, uid: str) -> str:
         return self._entities.user_names.described(uid)

@@ -24,7 +24,7 @@ _BEYOND_A_JOB = (Relation.ON_NODE, Relation.SAME_CLUSTER)
 # Longer than the reach of merging, and of a daemon's last words.
 _IN_ITS_LOG = Window(0, HOUR)
 _NUMBER = re.compile(rf"[0-9]{{1,{MOST_DIGITS}}}")
-_MADE_AT_ONCE = 1024
+_MADE_AT_ONCE = 2048
 
 
 def _spans(crowd: Crowd, others: Iterable[Subject], relation: Relation, window: Window) -> Iterator[_Span]:

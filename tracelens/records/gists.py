@@ -15,7 +15,8 @@ from tracelens.progress import Reporter
 from tracelens.records.shape_hashes import REACH, ByHash, Hashes, hashes_of, shapes_in, with_values
 from tracelens.scan.sweep import Piece, sweep
 
-MOST_GISTS = 100_000
+# Their numbers fit 16 bits.
+MOST_GISTS = 60_000
 # These two have the first numbers.
 UNREAD, OTHER = "(rows that cannot be read any more)", "(other messages)"
 _MOST_REMEMBERED = 100_000
@@ -80,7 +81,8 @@ class GistReader:
         shapes = shapes_in(piece.data, self._has_hex)
         hashes = hashes_of(shapes, starts, lengths)
         # The same bytes are another message in another format, or where they are no record.
-        hashes += (stream.index.kinds[piece.rows.start : piece.rows.stop] != 0) * np.uint64(id(stream.origin.format))
+        is_record = True if piece.has_only_records else stream.index.kinds[piece.rows.start : piece.rows.stop] != 0
+        hashes += is_record * np.uint64(id(stream.origin.format))
 
         def of_shape(row: int) -> int:
             shape = shapes[starts[row] : starts[row] + min(lengths[row], REACH)].tobytes().decode("latin-1")
@@ -101,7 +103,9 @@ class GistReader:
     def _by_values(self, piece: Piece, rows: Integers, hashes: Hashes, marks: Column) -> Column:
         if len(self._place_table) < len(self._places):
             self._place_table = np.append(self._place_table, list(self._places)[len(self._place_table) :], axis=0)
-        starts, lengths = np.split(self._place_table[-1 - marks], 2, axis=1)
+        places = self._place_table.take(-1 - marks, axis=0)
+        used = max(np.count_nonzero(places[:, _MOST_VALUES:].any(axis=0)), 1)
+        starts, lengths = places[:, :used], places[:, _MOST_VALUES:][:, :used]
         hashes = with_values(hashes, piece.data, starts + piece.bounds[rows, None], lengths)
         numbers = self._by_hash.values(hashes, lambda at: self._read(piece, rows.item(at)))
         for at in np.flatnonzero(marks == _EACH_BY_ITSELF).tolist():
@@ -110,7 +114,7 @@ class GistReader:
 
 
 def read_gists(ids: RowIds, report: Reporter) -> Gists:
-    reader, numbers = GistReader(), np.zeros(len(ids), np.int32)
+    reader, numbers = GistReader(), np.zeros(len(ids), np.uint16)
 
     def read(piece: Piece) -> None:
         start = ids.span(piece.stream).start + piece.rows.start

@@ -37,14 +37,16 @@ def shapes_in(data: bytes, with_hex: bool) -> Bytes:
 def hashes_of(shapes: Bytes, starts: Integers, lengths: Integers, done: int = 0) -> Hashes:
     """Of these stretches, of which `done` bytes have been taken."""
     # Wide enough for most rows. The rest of the others is taken afterwards.
-    typical = int(np.sort(lengths[:: len(lengths) // 32 + 1])[-2:][0])
+    sample = sorted(lengths[:: len(lengths) // 32 + 1].tolist())
+    typical = sample[len(sample) * 4 // 5]
     width = min(-(-max(typical, 1) // 8) * 8, _WIDEST, REACH - done)
     windows = np.ndarray(len(shapes) - width + 1, f"V{width}", shapes, strides=(1,))
     words = windows[starts].view(np.uint64).reshape(len(starts), -1)
-    words &= _MASKS[:, :width].copy().view(np.uint64).take(lengths, axis=0, mode="clip")
+    masks = _MASKS[:, :width].copy().view(np.uint64).take(lengths, axis=0, mode="clip")
+    words &= masks
     # Without this, a word's last byte would reach only the top of the sum.
-    words ^= words >> np.uint64(29)
-    hashes: Hashes = words @ _FACTORS[done // 8 : (done + width) // 8]
+    words ^= np.right_shift(words, np.uint64(29), out=masks)
+    hashes: Hashes = np.einsum("ij,j->i", words, _FACTORS[done // 8 : (done + width) // 8])
     if done + width < REACH and len(longer := np.flatnonzero(lengths > width)):
         hashes[longer] += hashes_of(shapes, starts[longer] + width, lengths[longer] - width, done + width)
     return hashes
@@ -52,11 +54,11 @@ def hashes_of(shapes: Bytes, starts: Integers, lengths: Integers, done: int = 0)
 
 def with_values(hashes: Hashes, data: bytes, starts: Integers, lengths: Integers) -> Hashes:
     """Also of some stretches of up to eight bytes, which have a column each."""
-    padded = data + bytes(8)
-    words = np.ndarray(len(data) + 1, "<u8", padded, strides=(1,))[starts]
+    data = data + bytes(8) if starts.max() + 8 > len(data) else data
+    words = np.ndarray(len(data) - 7, "<u8", data, strides=(1,))[starts]
     words &= _MASKS[:, :8].copy().view(np.uint64).take(lengths)
     words ^= words >> np.uint64(29)
-    both: Hashes = hashes * _FACTORS[-1] + words @ _FACTORS[-1 - starts.shape[1] : -1]
+    both: Hashes = hashes * _FACTORS[-1] + words @ _FACTORS[-2::-1][: starts.shape[1]]
     return both
 
 

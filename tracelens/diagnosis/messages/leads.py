@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable
 from tracelens.diagnosis.explaining.wording import one_line
 from tracelens.diagnosis.finding import Evidence, Finding
 from tracelens.diagnosis.messages.novelty import New
+from tracelens.diagnosis.messages.voices import OUTPUT
 from tracelens.diagnosis.observations import instant_of
 from tracelens.index.stream import Row
 from tracelens.parsers.labels import without_rank_label
@@ -14,6 +15,7 @@ from tracelens.parsers.stamps import SECOND
 
 MOST_LEADS = 3
 _SAME_MOMENT = 2 * SECOND
+_SOME_HISTORY, _MUCH_HISTORY = 15, 50
 _ALARMS = {Level.WARNING: 2, Level.ERROR: 3, Level.FATAL: 4}
 
 
@@ -31,6 +33,13 @@ def _last_before(finding: Finding, new: New) -> tuple[Row, int] | None:
         if instant <= failed_at + _SAME_MOMENT:
             return row, abs(failed_at - instant) // SECOND
     return None
+
+
+def _is_well_founded(new: New, is_alarming: bool) -> bool:
+    """In a short log, everything is said for the first time."""
+    if new.voice.kind == OUTPUT and new.is_alone:
+        return is_alarming or new.history >= _SOME_HISTORY
+    return new.history >= (_SOME_HISTORY if is_alarming or new.is_alone else _MUCH_HISTORY)
 
 
 def leads_of(
@@ -54,7 +63,11 @@ def leads_of(
         form = form_of(first_line)
         alarm = max(form.strength if form else 0, _ALARMS.get(event.level, 0) if event else 0)
         is_worded = sum(word.isalpha() for word in first_line.split()) >= 2
-        if (alarm or (new.is_well_founded and is_worded)) and not stream.catalog.is_standard_text(first_line):
+        if (
+            _is_well_founded(new, bool(alarm))
+            and (alarm or is_worded)
+            and not stream.catalog.is_standard_text(first_line)
+        ):
             lead = Evidence(row, stream.line(row.number), one_line(text), new.why)
             ranked.append(((not new.is_first, -alarm, distance), new.template, lead))
     best: dict[int, Evidence] = {}

@@ -51,8 +51,10 @@ def _of_stretch(templates: Templates, stretch: Stretch) -> Tally:
         order = stretch.instants.argsort(kind="stable")
         stretch = Stretch(*(column[order] for column in stretch))
     row_ids, voices, instants = stretch
-    own, lowest = templates.of(row_ids), int(voices.min())
-    if (int(voices.max()) - lowest + 1) * len(templates) <= len(own):
+    own, lowest, highest = templates.of(row_ids), int(voices.min()), int(voices.max())
+    if lowest == highest:
+        pairs = own
+    elif (highest - lowest + 1) * len(templates) <= len(own):
         pairs = (voices - lowest) * len(templates) + own
     else:
         _, pairs = numbered([own, voices])

@@ -53,6 +53,9 @@ class Voices:
         }
         self.all = list(numbers)
 
+    def in_stream(self, stream: Stream) -> list[int]:
+        return self._of_writers[stream]
+
     def of(self, stream: Stream, rows: Integers | slice) -> Column:
         own, writers = np.array(self._of_writers[stream]), stream.index.writer_numbers
         return np.broadcast_to(own[0], len(stream))[rows] if writers is None else own.take(writers[rows])
