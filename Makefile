@@ -42,7 +42,7 @@ docs: $(READY)
 # For the Python of $(VENV), on this kind of machine.
 single-file: $(READY)
 	mkdir -p dist
-	$(BIN)/pex . --constraints constraints.txt --use-pip-config --console-script tracelens --venv --no-emit-warnings \
+	$(BIN)/pex '.[sql]' --constraints constraints.txt --use-pip-config --console-script tracelens --venv --no-emit-warnings \
 		--python-shebang "/usr/bin/env $$($(BIN)/python -c 'import sys; print("python%d.%d" % sys.version_info[:2])')" \
 		--output-file dist/tracelens.pex
 
@@ -52,7 +52,7 @@ RG ?= rg
 BENCH_DIR ?= build/bench
 bench: $(READY)
 	$(BIN)/python -m compileall -q tracelens tracelens/tui/ tracelens/parsers/
-	$(BIN)/python -m benchmarks --lnav $(LNAV) --rg $(RG) --work $(BENCH_DIR) $(PARTS)
+	$(BIN)/python -m benchmarks --lnav $(LNAV) --rg $(RG) --work $(BENCH_DIR) $(if $(LOGHUB),--loghub $(LOGHUB)) $(PARTS)
 
 FUZZ_SECONDS ?= 600
 fuzz: $(READY)

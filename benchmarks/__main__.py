@@ -5,7 +5,7 @@ import os
 import shutil
 from pathlib import Path
 
-from benchmarks import bad_days, commands, ranks, screen, shapes, stacks, week
+from benchmarks import asking, bad_days, commands, ranks, screen, shapes, stacks, week
 from benchmarks.measuring import Bench
 
 PARTS = {
@@ -13,6 +13,9 @@ PARTS = {
     "screen": screen.screen,
     "bad-days": bad_days.beside_the_release,
     "week": week.week,
+    "messages": asking.messages,
+    "loghub": asking.loghub,
+    "sql": asking.sql,
     "files": commands.many_files,
     "archive": commands.archive,
     "events": commands.events,
@@ -22,8 +25,8 @@ PARTS = {
     "scale": commands.ten_times,
     "bad-scale": bad_days.ten_times,
 }
-_WITH_LNAV = {"open"}
-_WITH_RIPGREP = {"open", "screen", "files", "archive", "scale"}
+_WITH_LNAV = {"open", "sql"}
+_WITH_RIPGREP = {"open", "screen", "messages", "files", "archive", "scale"}
 
 
 def main() -> None:
@@ -32,6 +35,7 @@ def main() -> None:
     parser.add_argument("--lnav", default="lnav")
     parser.add_argument("--rg", default="rg")
     parser.add_argument("--work", type=Path, required=True, help="for the bundles, which are kept for the next run")
+    parser.add_argument("--loghub", type=Path, help="the folder with Loghub's 2k samples")
     parser.add_argument("--runs", type=int, default=5)
     arguments = parser.parse_args()
     parts = arguments.parts or list(PARTS)

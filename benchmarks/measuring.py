@@ -138,5 +138,5 @@ class Bench:
         check(counted == records * copies, f"{counted} records in {bundle}, which has {records * copies}")
         return counted
 
-    def lnav(self) -> Run:
-        return run([self.arguments.lnav, "-n", "-q", "-I", _HERE / "lnav", "-r", self.bundle])
+    def lnav(self, bundle: Path | None = None, *commands: str) -> Run:
+        return run([self.arguments.lnav, "-n", "-q", "-I", _HERE / "lnav", *commands, "-r", bundle or self.bundle])

@@ -52,6 +52,7 @@ def test_man_shows_every_option_without_a_warning():
         ("stacks", [values.Stack, values.Frame, values.InlinedCall]),
         ("signals", [values.Signal]),
         ("info", [values.FileInfo]),
+        ("messages", [values.Message]),
     ],
 )
 def test_every_json_key_is_explained(command, classes):
@@ -90,3 +91,12 @@ def test_completion_in_a_real_shell(tmux, tmp_path, shell, start):  # noqa: F811
     ]:
         tmux("send-keys", "C-u", typed, "Tab")
         tmux.wait_for(completed)
+
+
+@pytest.mark.parametrize("page", ["messages.md", "statements.md", "sql.md"])
+def test_the_examples_print_what_the_manual_shows(page):
+    examples = re.findall(r"```console\n\$ tracelens (.*?)\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)
+    assert examples
+    for command, shown in examples:
+        printed = subprocess.check_output([*COMMAND, *shlex.split(command)], cwd=ROOT, encoding="utf-8")
+        assert re.match(".*".join(map(re.escape, shown.split("…\n"))), printed, re.S), printed

@@ -285,7 +285,7 @@ class Investigation:
 
     def leads(self, finding: Finding, report: Reporter | None = None) -> list[Evidence]:
         """What is new before a failure that has no reason."""
-        is_wanted = finding.incident is not None and finding.incident.lacks_a_reason and not self.extent
+        is_wanted = finding.unexplained is not None and not self.extent
         return self._analysis.inquiry.leads(finding, report or self._report) if is_wanted else []
 
     def info(self, report: Reporter = quietly) -> list[FileInfo]:

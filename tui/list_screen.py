@@ -17,7 +17,7 @@ from tracelens.tui.prompt import Prompt
 from tracelens.views.table import Table
 
 _Item = TypeVar("_Item")
-_WIDEST_CELL, _NARROWEST_CELL = 19, 8
+_NARROWEST_CELL = 8
 _MEASURED_ROWS = 2000
 
 
@@ -27,6 +27,7 @@ class Layout:
     shrinks: str = ""  # the column that is cut before any is lost
     alarm: str = ""  # the column that is red for an item in trouble
     room_for_last: int = 32
+    widest_cell: int = 19
 
 
 class ListScreen(BaseScreen, Generic[_Item]):
@@ -57,7 +58,7 @@ class ListScreen(BaseScreen, Generic[_Item]):
         rows = [self.table.cells(item) for item in items[:: len(items) // _MEASURED_ROWS + 1]]
         rows += map(self.table.cells, items[-1:])
         return {
-            name: max([len(name) + 1, *(min(cell_len(row[at]), _WIDEST_CELL) for row in rows)])
+            name: max([len(name) + 1, *(min(cell_len(row[at]), self.LAYOUT.widest_cell) for row in rows)])
             for at, name in enumerate(self.table.columns[:-1])
         }
 

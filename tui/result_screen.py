@@ -34,7 +34,7 @@ class ResultScreen(TableScreen[int]):
         numeric = (at for at in range(len(names)) if any(hasattr(row[at], "__float__") for row in rows))
         super().__init__(Table(range(len(rows)), ("#", *names), cells, {names[at]: numbers_in(at) for at in numeric}))
         # A narrow screen keeps the first columns and the last. The pane below has them all.
-        self.LAYOUT = Layout(gives_way=tuple(reversed(names[1:-1])), room_for_last=24)
+        self.LAYOUT = Layout(gives_way=tuple(reversed(names[1:-1])), room_for_last=24, widest_cell=32)
         self._answer, self._go_to, self._ask_again = answer, go_to, ask_again
 
     def title_text(self) -> str:

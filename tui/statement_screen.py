@@ -45,7 +45,7 @@ class StatementScreen(BaseScreen):
         room = max(self.app.size.height // 2 - 2 - len(lines), 1)
         values = statement_rows.value_lines(self._statements[self._number], width, room)
         lines += (Text.assemble(styles.literal(name, styles.PLACE), styles.literal(value)) for name, value in values)
-        return [*lines, styles.rule(Text(), width)]
+        return [*lines, styles.rule(Text("source"), width)]
 
     def redraw(self) -> None:
         self._values.styles.height = len(self._lines_above(self.app.size.width))

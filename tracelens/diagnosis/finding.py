@@ -91,7 +91,7 @@ class Finding:
     function: str | None = None
     stack: Stack | None = None  # the failed process's own
     rows: tuple[Row, ...] = ()  # of all that tells of its first incident, also what the evidence leaves out
-    incident: Incident | None = None  # the one whose words it has
+    unexplained: Incident | None = None  # the one whose words it has, if nothing gives a reason for that
     unknown: tuple[str, ...] = ()
     next: tuple[str, ...] = ()
 
@@ -145,7 +145,7 @@ class Finding:
 
 
 def lead_sentence(lead: Evidence) -> str:
-    return f"{lead.text}  ({lead.place}: {lead.why}, and not known to be the cause)"
+    return f"{lead.text}  ({lead.place}: {lead.why}; perhaps unrelated)"
 
 
 def finding_lines(finding: Finding, leads: Sequence[Evidence] = ()) -> Iterator[str]:

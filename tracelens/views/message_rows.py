@@ -83,10 +83,9 @@ def message_in_brief(message: Message) -> list[str]:
 
 def comparison_lines(comparison: Comparison) -> Iterator[str]:
     """All but its messages. A heading is not indented."""
-    for kind, after, rows in comparison.sequels:
+    for kind, end, rows in comparison.sequels:
         yield f"Where the good run's {'output' if kind == OUTPUT else f'{kind} log'} went on"
-        if after:
-            yield f"  both:  {_quoted(after)}"
+        yield f"  bad:   ends with {_quoted(end)}"
         yield from (f"  good:  {_quoted(row)}" for row in rows)
         yield ""
     if not comparison.sequels:

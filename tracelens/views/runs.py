@@ -55,9 +55,13 @@ def _listed(values: Sequence[str]) -> str:
 def _by_words(first: RowView, messages: Sequence[str]) -> RunSummary:
     """Where more than numbers varies."""
     words = [message.split() for message in messages]
-    shared = set(words[0]).intersection(*words)
-    varied = dict.fromkeys(word for own in words for word in own if word not in shared)
-    return RunSummary(_label(first, 1), gist_of(first.message), (_listed([*varied]),) if varied else ())
+    if len(set(map(len, words))) > 1:
+        shared = set(words[0]).intersection(*words)
+        varied = dict.fromkeys(word for own in words for word in own if word not in shared)
+        return RunSummary(_label(first, 1), gist_of(first.message), (_listed([*varied]),))
+    columns = [[*dict.fromkeys(column)] for column in zip(*words, strict=True)]
+    shown = " ".join(column[0] if len(column) == 1 else f"{column[0]}…{column[-1]}" for column in columns)
+    return RunSummary(_label(first, 1), shown, tuple(_listed(column) for column in columns if len(column) > 1))
 
 
 def summarize(first: RowView, rows: Integers) -> RunSummary:

@@ -27,11 +27,17 @@ class Asking:
         is_set = self._only_new is not None and self._screen.settings.selection.where == self._only_new
         return is_set and bool(self._filtering.earlier)
 
+    def _new_hint(self) -> str | None:
+        finding = self._screen.finding
+        if self._shows_only_new:
+            return "all rows"
+        return "what's new" if finding and finding.unexplained else None
+
     @key(
         "only-new",
         "r",
         "keep only the rows that are new or rare around the finding or this row, or all again",
-        hint=lambda part: "all rows" if part._shows_only_new else "what's new",
+        hint=_new_hint,
     )
     def toggle_new(self) -> None:
         screen = self._screen
@@ -50,7 +56,7 @@ class Asking:
 
     @key("sql", ";", "run an SQL query, and show its result as a table")
     def ask_for_a_query(self) -> None:
-        self._screen.ask(Prompt("sql: ", self._run, "", _CRIB, self._history))
+        self._screen.ask(Prompt("sql: ", self._run, self._query, _CRIB, self._history, is_suggestion=True))
 
     def _ask_again(self, problem: str | None = None) -> None:
         prompt = Prompt("sql: ", self._run, self._query, _CRIB, self._history)

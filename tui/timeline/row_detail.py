@@ -36,7 +36,7 @@ class RowDetail:
             record.highlight_regex(self.search, styles.MATCH)
         result = [record, *(styles.paragraph(f"Note: {note.text}", styles.NOTE) for note in self.notes if note.text)]
         if self.run:
-            varied = "; ".join(self.run[1].variations) or "none of their numbers"
+            varied = "; ".join(self.run[1].variations) or "nothing in their messages"
             result.append(styles.paragraph(f"The first of {self.run[0]:,} alike. What varies: {varied}", styles.PLACE))
         result += (styles.paragraph(f"Stack: {stack.description}.", styles.PLACE) for stack in view.stacks)
         result += (styles.paragraph(note, styles.SIGNAL) for note in view.notes)

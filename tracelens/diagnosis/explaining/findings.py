@@ -129,7 +129,7 @@ def explain_group(group: Group, surroundings: Surroundings, culprit: Culprit | N
         function=stack.function if stack else None,
         stack=stack,
         rows=tuple(dict.fromkeys(seen.row for seen in speaker.observations)),
-        incident=speaker,
+        unexplained=speaker if speaker.lacks_a_reason and not surroundings.signal_chain else None,
         unknown=_sentences(advice.unknowns(speaker, surroundings, remarks, culprit)),
         next=_sentences(advice.next_steps(speaker, remarks, group.loop_type, culprit)),
     )

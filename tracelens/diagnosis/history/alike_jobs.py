@@ -18,7 +18,7 @@ from tracelens.timeline.corpus import Corpus
 _TIMED_STEPS = (JobStep.CANCEL_ASKED, JobStep.REQUEUED, JobStep.ACCOUNTED)
 
 
-def _gist_of_incidents(incidents: Sequence[Incident]) -> Hashable:
+def _content_of_incidents(incidents: Sequence[Incident]) -> Hashable:
     """Equal for single incidents of one line that say the same of different jobs."""
     incident = incidents[0]
     lead, root = incident.lead, incident.root
@@ -38,16 +38,16 @@ def alike_lives(corpus: Corpus, lives: Lives) -> Iterator[Integers]:
     def number_of(entry: Entry) -> int:
         # The platform says what a signal's number means.
         has_signal = "signal" in entry.fields or entry.fields.get("status", "0") != "0"
-        return numbers.setdefault((entry.gist, has_signal and corpus.platform(entry.row.stream)), len(numbers))
+        return numbers.setdefault((entry.content, has_signal and corpus.platform(entry.row.stream)), len(numbers))
 
-    gists, lengths = lives.entries.of_models(number_of, lives.positions), np.diff(lives.bounds)
+    contents, lengths = lives.entries.of_models(number_of, lives.positions), np.diff(lives.bounds)
     of_incidents = -1 - lives.crowds  # 0 where there is none
-    own = map(_gist_of_incidents, lives.incidents.values())
-    of_incidents[list(lives.incidents)] = [numbers.setdefault(gist, len(numbers)) for gist in own]
+    own = map(_content_of_incidents, lives.incidents.values())
+    of_incidents[list(lives.incidents)] = [numbers.setdefault(content, len(numbers)) for content in own]
     for members in groups_of(lengths):
         starts = lives.bounds[members]
         steps = range(lengths[members[0]] if len(members) > 1 else 0)
-        _, sorts = numbered([of_incidents[members], *(gists[starts + step] for step in steps)])
+        _, sorts = numbered([of_incidents[members], *(contents[starts + step] for step in steps)])
         yield from (members[alike] for alike in groups_of(sorts))
 
 

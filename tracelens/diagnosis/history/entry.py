@@ -27,7 +27,7 @@ class Entry:
     fields: Fields
 
     @property
-    def gist(self) -> Hashable:
+    def content(self) -> Hashable:
         """Equal for entries that say the same but for the job, its nodes and the time."""
         said = [pair for pair in self.fields.items() if pair[0] not in OWN_FIELDS]
         return self.wording, self.time is None, "nodes" in self.fields, *said

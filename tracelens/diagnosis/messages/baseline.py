@@ -35,7 +35,7 @@ class Sequel(NamedTuple):
     """What the good run went on to print, and the bad one never did."""
 
     kind: str  # of the voice
-    after: Row | None  # the last thing before it that both printed
+    end: Row  # the bad run's last row
     rows: list[Row]
 
 
@@ -71,9 +71,16 @@ class _Side:
     def nodes(self) -> frozenset[str]:
         return frozenset(self.run.nodes or filter(None, (voice.host for voice in self.voices)))
 
+    def _of_kind(self, kind: str) -> Tally:
+        return self.tally.only(np.array([voice.kind == kind for voice in self.voices], bool))
+
+    def last(self, kind: str) -> Row:
+        own = self._of_kind(kind)
+        return self.run.census.corpus.ids.row(int(own.last_rows[np.lexsort((own.last_rows, own.last_instants))[-1]]))
+
     def firsts(self, kind: str) -> Iterator[tuple[str, Row]]:
         """Each template of that kind of voice with its first row, in order."""
-        own: Tally = self.tally.only(np.array([voice.kind == kind for voice in self.voices], bool))
+        own = self._of_kind(kind)
         own = own.by(own.templates)
         for at in np.lexsort((own.first_rows, own.first_instants)).tolist():
             yield self.names[own.templates[at]], self.run.census.corpus.ids.row(int(own.first_rows[at]))
@@ -113,14 +120,11 @@ def _peculiar(bad: _Side, good: _Side) -> list[Message]:
 def _sequel(kind: str, bad: _Side, good: _Side) -> Sequel | None:
     """The longest stretch that the bad run lacks, since both may end with the scheduler's same last lines."""
     longest: list[Row] = []
-    after = latest = None
     for is_shared, stretch in groupby(good.firsts(kind), key=lambda pair: pair[0] in bad.counts):
         rows = [row for _, row in stretch]
-        if is_shared:
-            latest = rows[-1]
-        elif len(rows) >= len(longest):
-            longest, after = rows, latest
-    return Sequel(kind, after, longest[:_SEQUEL_ROWS]) if longest else None
+        if not is_shared and len(rows) >= len(longest):
+            longest = rows
+    return Sequel(kind, bad.last(kind), longest[:_SEQUEL_ROWS]) if longest else None
 
 
 def _changes(bad: _Side, good: _Side) -> Iterator[Change]:

@@ -100,8 +100,8 @@ class Inquiry:
 
     def leads(self, finding: Finding, report: Reporter) -> list[Evidence]:
         """For a finding that has no reason, from the logs of its hosts and the output of its first job."""
-        incident, anchors = finding.incident, _anchors(finding)
-        if incident is None or not incident.lacks_a_reason or not any(_is_whole(row.stream) for row in anchors):
+        incident, anchors = finding.unexplained, _anchors(finding)
+        if incident is None or not any(_is_whole(row.stream) for row in anchors):
             return []
         nodes = incident.nodes() if len(self._corpus.streams) > 1 else ()
         hosts = list(dict.fromkeys(map(short_host, (*incident.hosts, *sorted(nodes)))))[:_MOST_HOSTS]

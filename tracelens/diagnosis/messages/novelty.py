@@ -8,8 +8,8 @@ import numpy as np
 
 from tracelens.diagnosis.messages.census import Census
 from tracelens.diagnosis.messages.tally import Tally
-from tracelens.diagnosis.messages.voices import OUTPUT, Voice
-from tracelens.diagnosis.observations import instant_of, is_output
+from tracelens.diagnosis.messages.voices import OUTPUT, Voice, is_a_log
+from tracelens.diagnosis.observations import instant_of
 from tracelens.index.arrays import Integers, groups_of, numbered
 from tracelens.index.stream import Row, Stream
 from tracelens.parsers.labels import rank_in_label
@@ -71,7 +71,7 @@ class Novelty:
         instants = [instant for instant in map(instant_of, anchors) if instant is not None]
         for stream in streams:
             own = [row.number for row in anchors if row.stream is stream]
-            if is_output(stream) or not stream.has_dating(Dating.FULL):
+            if not is_a_log(stream) or not stream.has_dating(Dating.FULL):
                 if own or stream.job_of_output in jobs:
                     end = min(own, default=len(stream))
                     rows = np.arange(max(end - _ROWS_BEFORE, end // 2), min(end + _ROWS_AFTER, len(stream)))
@@ -103,7 +103,7 @@ class Novelty:
             if (is_first or is_rare) and not is_usual:
                 why = f"not seen earlier in {where}" if is_first else f"rare in {where}"
                 if others and not at_any_time:
-                    why += ", nor in " + ("that of any good job" if voice.kind == OUTPUT else "that of any other host")
+                    why += ", nor in any good job's" if voice.kind == OUTPUT else ", nor on other hosts"
             elif voice.kind != OUTPUT and others >= 2 and not at_any_time:
                 why, is_first = f"on none of the {others:,} other hosts", False
             elif voice.kind == OUTPUT and not is_usual and (rank := self._only_rank(stream, template)) is not None:

@@ -20,7 +20,7 @@ _ROWS_AT_ONCE = 1 << 16
 
 
 class Voice(NamedTuple):
-    kind: str  # its daemon, its format or OUTPUT. Voices of one kind are expected to say the same.
+    kind: str  # its daemon, its log's name or OUTPUT. Voices of one kind are expected to say the same.
     name: str  # its host, job or file
     host: str | None
     daemon: str | None
@@ -32,14 +32,22 @@ class Stretch(NamedTuple):
     instants: Integers  # NEVER where there is none
 
 
+def is_a_log(stream: Stream) -> bool:
+    """And no output. What has only a bare stamp may be any daemon's."""
+    log_format = stream.origin.format
+    is_bare = bool(log_format and log_format.loose and not stream.job_of_output)
+    return is_bare or not is_output(stream)
+
+
 def _voice(stream: Stream, writer: Writer) -> Voice:
     host, daemon = stream.complete_writer(writer)
     host = host and short_host(host)
-    if is_output(stream):
+    if not is_a_log(stream):
         # An output lies on the host that its job was submitted from.
         own_host = None if stream.job_of_output and not writer[0] else host
         return Voice(OUTPUT, stream.job_of_output or stream.file.name, own_host, daemon)
-    return Voice(daemon or stream.format_name, host or without_rotation(stream.file.name), host, daemon)
+    name = without_rotation(stream.file.name)
+    return Voice(daemon or name.rpartition("/")[2], host or name, host, daemon)
 
 
 class Voices:

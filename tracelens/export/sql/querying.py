@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from datetime import date, time
+from datetime import date, datetime, time
 from importlib.util import find_spec
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -38,6 +38,8 @@ def plain_value(value: object) -> object:
 def cell_of(value: object) -> str:
     if isinstance(value, list):
         return ",".join(map(cell_of, value))
+    if isinstance(value, datetime) and value.microsecond:
+        return str(value).removesuffix("000")
     return "-" if value is None else str(value)
 
 

@@ -72,7 +72,7 @@ def of_braces(text: str, arguments: Sequence[str]) -> list[Part]:
 def of_descriptors(text: str, items: Sequence[Part]) -> list[Part]:
     """A Fortran format, filled with the items of its list."""
     parts: list[Part] = []
-    rest = iter(items)
+    rest = (item for item in items if item != GAP)
     for found in _DESCRIPTOR.finditer(text):
         if found[3] is None:
             parts += (GAP, (found[1] or found[2] or "").replace("''", "'"), GAP)
@@ -148,8 +148,8 @@ def fit_of(parts: Sequence[Part], message: str) -> Fit | None:
     matches = (_regex(tuple(merged), to_the_end).search(message) for to_the_end in (True, False))
     if not fixed.strip() or not (found := next(filter(None, matches), None)):
         return None
-    arguments = (part.argument for part in merged if isinstance(part, Slot))
+    slots = [part for part in merged if isinstance(part, Slot)]
     start = found.end(1) if isinstance(merged[0], Slot) else found.start()
-    keys = sum(part.pattern.count("=") for part in merged if isinstance(part, Slot))
-    values = tuple(zip(arguments, map(str.strip, found.groups()), strict=True))
+    keys = sum(slot.pattern.count("=") for slot in slots)
+    values = tuple((slot.argument, own.strip()) for slot, own in zip(slots, found.groups(), strict=True) if slot != GAP)
     return Fit(" ".join(fixed.split()), values, message[: found.start()], message[found.end() :], start, keys)

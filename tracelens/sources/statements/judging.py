@@ -17,7 +17,10 @@ _STARTS_A_SUFFIX = re.compile(r"\s*(?:$|[:(<\[\".,;!]|- )")
 _OWN_NAMES = ("__func__", "__FUNCTION__", "__PRETTY_FUNCTION__")
 _LEVEL = re.compile(r"\b(fatal|error|warning|debug\d?):")
 _TESTS = re.compile(r"(?i)(?:^|[/_.])(?:tests?|testsuite|unit_?tests?|examples?|scaffolding|contribs?)(?:[/_.]|$)")
-_PRINTS = re.compile(r"(?i)print|log|write|puts|err|warn|info|debug|verbose|fatal|except|abort|format|fmt|<<")
+_PRINTS = re.compile(
+    r"(?i)print|log|write|puts|err|warn|info|debug|verbose|fatal|except|abort|format|fmt|<<"
+    r"|die|fail|panic|assert|check|m(?:sg|essage)|report|notice|trace"
+)
 _SURE_WORDS = 5
 _FEWEST_LETTERS = 8
 _SLACK = 20

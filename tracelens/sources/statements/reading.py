@@ -66,6 +66,9 @@ class Source:
     def uses_of(self, name: str) -> list[int]:
         return [found.start() for found in re.finditer(rf"\b{name}\b", self._bare)]
 
+    def _first_literal(self, start: int) -> int:
+        return self._bare.index('"', start)
+
     def _start_of_list(self, position: int) -> int:
         """Just after the bracket that is open at a position, or else where its statement starts."""
         depth, ends, start = 0, self._language.statement_ends, None
@@ -168,7 +171,7 @@ class Source:
     def printing_at(self, position: int, constant: Sequence[Part] | None = None) -> Printing | None:
         """For the literal that starts there, or for the use of a constant that has these texts."""
         if self._language not in (C, PYTHON) and (parts := self._in_fortran(position)) is not None:
-            return Printing(parts, position, "write")
+            return Printing(parts, self._first_literal(self._bare.rfind("\n", 0, position) + 1), "write")
         start = self._start_of_list(position)
         items = self._items(start)
         if len(items) == 1 and (wrapper := _BEFORE_A_WRAPPED.search(self._bare, max(start - 20, 0), start)):
@@ -188,7 +191,8 @@ class Source:
             return self._single(items, at, position, function, constant)
         # What a chain of << starts with is the stream.
         first += items[first + 1].operator == "<<"
-        return Printing(list(self._chained(items[first : last + 1])), position, function or items[last].operator)
+        parts = list(self._chained(items[first : last + 1]))
+        return Printing(parts, self._first_literal(items[first].start), function or items[last].operator)
 
     def _single(
         self, items: Sequence[_Item], at: int, position: int, function: str, constant: Sequence[Part] | None
@@ -207,8 +211,8 @@ class Source:
             in_tuple = re.compile(r"\s*\(").match(self._bare, rest[0].start)
             arguments = self._arguments(self._items(in_tuple.end())) if in_tuple else [self._code(*rest[0][1:])]
         texts = constant or self._texts(item.start, end) or [self._contents(position)]
-        first = _LITERAL.search(self._bare, item.start, end) if constant is None else None
-        return Printing(self.filled(texts, arguments), first.start() if first else position, function)
+        start = self._first_literal(item.start) if constant is None else position
+        return Printing(self.filled(texts, arguments), start, function)
 
 
 def _blanks(found: re.Match[str]) -> str:
