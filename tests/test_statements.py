@@ -24,26 +24,66 @@ def in_c(*bodies):
 @pytest.mark.parametrize(
     ("name", "code", "message", "values"),
     [
-        ("a.c", 'warn("lid %s is "\n/* x */ "stuck after %d tries", l->name, n);', "lid a is stuck after 3 tries", {"l->name": "a", "n": "3"}),
-        ("a.c", 'info("took %"PRIu64" of %5.1f%% here", used(a, b), x);', "took 12 of   3.5% here", {"used(a, b)": "12", "x": "3.5"}),
-        ("a.c", 'error("cannot lift %s: %m", p);', "error: cannot lift /a: No such file or directory", {"p": "/a", "errno": "No such file or directory"}),
-        ("a.c", 'info("%s: %pJ lid closed", __func__, job);', "mod/x: f0: JobId=4_1(9) lid closed", {"__func__": "f0", "job": "JobId=4_1(9)"}),
+        (
+            "a.c",
+            'warn("lid %s is "\n/* x */ "stuck after %d tries", l->name, n);',
+            "lid a is stuck after 3 tries",
+            {"l->name": "a", "n": "3"},
+        ),
+        (
+            "a.c",
+            'info("took %"PRIu64" of %5.1f%% here", used(a, b), x);',
+            "took 12 of   3.5% here",
+            {"used(a, b)": "12", "x": "3.5"},
+        ),
+        (
+            "a.c",
+            'error("cannot lift %s: %m", p);',
+            "error: cannot lift /a: No such file or directory",
+            {"p": "/a", "errno": "No such file or directory"},
+        ),
+        (
+            "a.c",
+            'info("%s: %pJ lid closed", __func__, job);',
+            "mod/x: f0: JobId=4_1(9) lid closed",
+            {"__func__": "f0", "job": "JobId=4_1(9)"},
+        ),
         ("a.c", 'printf("first part\\nlid %.*s is open\\n", n, s);', "lid abc is open", {"s": "abc"}),
         ("a.cc", 'LOG(ERROR) << "lid " << a.b() << " is stuck" << std::endl;', "lid 7 is stuck", {"a.b()": "7"}),
         ("a.cc", 'throw E(std::string("lid ") + name + " is stuck");', "lid left is stuck", {"name": "left"}),
         ("a.cc", 'log.warn("lid {} is stuck at {:.2f}", id, t);', "lid 7 is stuck at 1.50", {"id": "7", "t": "1.50"}),
-        ("a.py", 'log.error("lid %s is stuck at %d", name, n)', "ERROR:root:lid a is stuck at 2", {"name": "a", "n": "2"}),
+        (
+            "a.py",
+            'log.error("lid %s is stuck at %d", name, n)',
+            "ERROR:root:lid a is stuck at 2",
+            {"name": "a", "n": "2"},
+        ),
         ("a.py", 'print("lid %s is stuck at %d" % (name, n))', "lid a is stuck at 2", {"name": "a", "n": "2"}),
-        ("a.py", 'raise Stuck(\n    f"lid {self.name!r} is "\n    "stuck again")', "Stuck: lid 'a' is stuck again", {"self.name": "'a'"}),
+        (
+            "a.py",
+            'raise Stuck(\n    f"lid {self.name!r} is "\n    "stuck again")',
+            "Stuck: lid 'a' is stuck again",
+            {"self.name": "'a'"},
+        ),
         ("a.py", "print('lid {0} is stuck'.format(a + b))", "lid 3 is stuck", {"a + b": "3"}),
         ("a.py", 'print("lid number", n, "is stuck", file=sys.stderr)', "lid number 3 is stuck", {"n": "3"}),
         ("a.f90", "write(*,*) 'lid number', n, &\n  & 'is stuck' ! why", " lid number   3 is stuck", {"n": "3"}),
-        ("a.f90", "write(6,'(\"lid number\",i5,\" is stuck at\",f8.2)') n, t", "lid number    3 is stuck at    1.50", {"n": "3", "t": "1.50"}),
+        (
+            "a.f90",
+            'write(6,\'("lid number",i5," is stuck at",f8.2)\') n, t',
+            "lid number    3 is stuck at    1.50",
+            {"n": "3", "t": "1.50"},
+        ),
         ("a.f90", "call die('lid '//trim(name)//' isn''t shut')", "lid a isn't shut", {"trim(name)": "a"}),
         ("a.f", "      PRINT *, 'LID NUMBER', N,\n     &  'IS STUCK'", "LID NUMBER 3 IS STUCK", {"N": "3"}),
-        ("a.f", "      WRITE(6,10) N\n   10 FORMAT(1X,'LID NUMBER',I4,' IS STUCK')", "LID NUMBER   3 IS STUCK", {"N": "3"}),
+        (
+            "a.f",
+            "      WRITE(6,10) N\n   10 FORMAT(1X,'LID NUMBER',I4,' IS STUCK')",
+            "LID NUMBER   3 IS STUCK",
+            {"N": "3"},
+        ),
     ],
-)  # fmt: skip
+)
 def test_values_are_set_against_their_arguments(find, name, code, message, values):
     assert len(find({name: in_c(code) if name.endswith(("c", "cc")) else code + "\n"}, message)) == 1
     assert dict(find.statements[0].values) == values
