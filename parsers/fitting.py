@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import compress
 from typing import NamedTuple
 
+from tracelens.lazy import Memo
 from tracelens.parsers.alternatives import needs
 from tracelens.parsers.patterns import lazy
 from tracelens.parsers.records import STAMP_REACH, LogFormat
@@ -70,7 +71,7 @@ class _Shape(NamedTuple):
 class Fitter:
     def __init__(self, formats: tuple[LogFormat, ...]) -> None:
         self._formats = formats
-        self._shapes: dict[bytes, _Shape] = {}
+        self._shapes = Memo[bytes, _Shape](MOST_SHAPES)
         self._checks: dict[tuple[str, bool], _StampCheck] = {}
 
     def fits(self, line: str) -> tuple[Fit, ...]:
@@ -107,8 +108,6 @@ class Fitter:
                     break
                 is_general = False
         if key and is_general:
-            if len(self._shapes) >= MOST_SHAPES:
-                self._shapes.clear()
             self._shapes[key] = _Shape(tuple(fits), tuple(checks))
         return tuple(fits)
 

@@ -11,7 +11,7 @@ import pytest
 from tracelens.diagnosis import stack_reading
 from tracelens.diagnosis.alike_records import AlikeRecords
 from tracelens.diagnosis.observing import observe, observe_rows
-from tracelens.diagnosis.stack_repeats import _Model
+from tracelens.diagnosis.stack_models import Model
 from tracelens.index import matching
 from tracelens.index.stream import Row
 from tracelens.investigation import Investigation
@@ -75,7 +75,7 @@ def test_a_crash_loop_is_parsed_a_few_times_and_its_odd_dumps_stay_odd(listing, 
     quick = answers(listing, path)
     assert [stack["pid"] for stack in quick[1]] == list(range(3000, 3400))
     assert (quick[1][200]["signal"], quick[1][300]["frames"][0]["function"]) == ("SIGILL", "Scheduler::cleanup")
-    monkeypatch.setattr(_Model, "values_in", lambda *_: None)
+    monkeypatch.setattr(Model, "values_in", lambda *_: None)
     assert answers(listing, path) == quick
 
 

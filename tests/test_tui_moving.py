@@ -108,7 +108,7 @@ async def test_filtering_by_the_row_under_the_cursor(bundle):
         await tui.press("g", "x", "j", "enter")
         assert "[(host:node02 or host:node11) not host:node02]" in tui.lines[0]
         await tui.press("q", "q", "G", "i", "enter")
-        assert r"[/Received signal \d+; f terminating\./]" in tui.lines[0]
+        assert '[message:"Received signal 15; f terminating."]' in tui.lines[0]
         assert "1 event" in tui.lines[0]
 
 

@@ -1,4 +1,4 @@
-"""A property that is worked out once, when it is first asked for."""
+"""Values that are worked out once, when they are first asked for."""
 
 import threading
 from collections.abc import Callable
@@ -6,6 +6,19 @@ from typing import Generic, TypeVar, cast
 
 _Value = TypeVar("_Value")
 _Owner = TypeVar("_Owner")
+_Key = TypeVar("_Key")
+
+
+class Memo(dict[_Key, _Value]):
+    """It forgets everything once it is full. Looking up costs no more than in any dict."""
+
+    def __init__(self, most: int) -> None:
+        self._most = most
+
+    def __setitem__(self, key: _Key, value: _Value) -> None:
+        if len(self) >= self._most:
+            self.clear()
+        super().__setitem__(key, value)
 
 
 class cached_property(Generic[_Owner, _Value]):  # noqa: N801 - it stands in for that of functools

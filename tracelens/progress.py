@@ -1,12 +1,15 @@
 """Long work: it runs on a few threads, reports how far it is, and can be cancelled."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from threading import Lock
 from typing import NamedTuple, TypeVar
 
 # A head node is shared.
 _MOST_THREADS = 4
+_PATIENCE_SECONDS = 0.05
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
@@ -23,6 +26,17 @@ Reporter = Callable[[Progress], None]
 
 def quietly(_progress: Progress) -> None:
     """The reporter for those who do not ask."""
+
+
+@contextmanager
+def patiently(lock: Lock, stage: str, report: Reporter) -> Iterator[None]:
+    """Holds the lock. Whoever waits for it can still be cancelled."""
+    while not lock.acquire(timeout=_PATIENCE_SECONDS):
+        report(Progress(stage))
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def thread_count() -> int:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from tracelens.lazy import Memo
 from tracelens.parsers.catalog import Catalog
 from tracelens.parsers.records import LogFormat
 from tracelens.parsers.recover.document import Document, Origin, Part, recover
@@ -15,7 +16,7 @@ class AlikeDocuments:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
         # By the shape of its name and its text: the latest such document, and whether the one before was cut alike.
-        self._known: dict[tuple[bytes, bytes], tuple[Document, bool]] = {}
+        self._known = Memo[tuple[bytes, bytes], tuple[Document, bool]](_MOST_SHAPES)
 
     def recovered(self, data: bytes, path: str, forced: tuple[LogFormat, ...]) -> Document:
         if forced or len(data) > _LARGEST or not data.isascii() or b"\r" in data or b"\0" in data:
@@ -26,8 +27,6 @@ class AlikeDocuments:
             return _cut_like(earlier, data.decode())
         document = recover(data.decode(), path, self._catalog, forced)
         if not document.changed and all(_is_free_of_numbers(part.origin) for part in document.parts):
-            if len(self._known) > _MOST_SHAPES:
-                self._known.clear()
             self._known[key] = document, earlier is not None and _cut_like(earlier, data.decode()) == document
         return document
 

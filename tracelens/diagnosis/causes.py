@@ -105,6 +105,7 @@ def _best(causes: list[Failure], effect: Failure) -> Failure:
             ROLE_ORDER[cause.role],
             distance(cause.subject, effect.subject),
             DOUBT_ORDER[cause.confidence],
+            in_order(cause.lead),
         )
 
     return min(causes, key=rank) if len(causes) > 1 else causes[0]

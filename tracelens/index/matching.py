@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import cache
 from typing import TYPE_CHECKING
 
+from tracelens.lazy import Memo
 from tracelens.parsers.labels import without_rank_label
 from tracelens.parsers.patterns import multiline, with_any_digits
 from tracelens.parsers.printouts import PRINTOUT_REACH
@@ -21,9 +22,9 @@ _LONGEST_RUN = 60
 _MOST_SHAPES, _LONGEST_SHAPE = 20_000, 1000
 _NOWHERE = -1
 # Where a signature's one match starts, in the lines of one shape. None where there could be two.
-_starts: dict[tuple[Signature, bytes], int | None] = {}
+_starts = Memo[tuple[Signature, bytes], int | None](_MOST_SHAPES)
 # By the shape of two unstamped rows: the length of their rank's label, and where the match starts after it.
-_in_first_lines: dict[tuple[Signature, bytes], tuple[int, int] | None] = {}
+_in_first_lines = Memo[tuple[Signature, bytes], tuple[int, int] | None](_MOST_SHAPES)
 
 
 def matches_in_row(
@@ -66,8 +67,6 @@ def _note_places(key: tuple[Signature, bytes], raw: bytes, label: int, match: Ma
     """Where two rows as they lie are enough to read a match that keeps to the first, their like needs no more."""
     is_plain = len(raw) <= _LONGEST_SHAPE and is_tidy(raw) and b"#000" not in key[1] and match.end <= length
     found = match.signature.regex.match(raw.decode()[label:], match.position) if is_plain else None
-    if len(_in_first_lines) > _MOST_SHAPES:
-        _in_first_lines.clear()
     is_the_same = found and found.end() == match.end and match.signature.read(found, None).lines == match.lines
     _in_first_lines[key] = (label, match.position) if is_the_same else None
 
@@ -85,8 +84,6 @@ def matches_by_shape(signature: Signature, text: str, shape: bytes, end: int, pl
         return [signature.read(found, platform)]
     matches = [match for match in signature.matches_in(text, platform) if match.position < end]
     if key not in _starts and len(shape) <= _LONGEST_SHAPE and not signature.site_regex:
-        if len(_starts) > _MOST_SHAPES:
-            _starts.clear()
         if len(matches) == 1:
             # Other digits could make a second match only where there is a second trigger.
             triggers = multiline(with_any_digits(signature.trigger)).findall(text[:end])

@@ -45,7 +45,7 @@ class NewAround(_ByMask):
     def __init__(self, place: str) -> None:
         self._file, _, line = place.rpartition(":")
         if not (self._file and line.isascii() and line.isdigit() and len(line) < 19):
-            raise TracelensError(f"{place!r} is not a place such as slurm-77.out:120")
+            raise TracelensError(f"{place!r} is not a place of the form FILE:LINE")
         self._line = int(line)
 
     def _all_rows(self, analysis: Analysis, report: Reporter) -> Mask:

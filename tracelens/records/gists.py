@@ -9,6 +9,7 @@ import numpy as np
 
 from tracelens.index.arrays import Column, Integers
 from tracelens.index.row_ids import RowIds
+from tracelens.lazy import Memo
 from tracelens.parsers.gists import LONGEST, TELLING_VALUE, gist_of, has_telling_value
 from tracelens.parsers.text import ZEROS, decode, tidy
 from tracelens.progress import Reporter
@@ -36,7 +37,7 @@ class GistReader:
     def __init__(self) -> None:
         self.texts = [UNREAD, OTHER]
         self._numbers: dict[str, int] = {}
-        self._by_message: dict[str, int] = {}  # of a message's shape, if it has no telling value
+        self._by_message = Memo[str, int](_MOST_REMEMBERED)  # of a message's shape, if it has no telling value
         # By a hash: a gist's number or, below 0, the places of the values that have to be hashed too.
         self._by_hash = ByHash()
         self._places: dict[tuple[int, ...], int] = {(0,) * 2 * _MOST_VALUES: _EACH_BY_ITSELF}
@@ -52,8 +53,6 @@ class GistReader:
                 self.texts.append(gist)
             number = self._numbers.get(gist, self.texts.index(OTHER))
             if not has_telling_value(gist) and number != self.texts.index(OTHER):
-                if len(self._by_message) > _MOST_REMEMBERED:
-                    self._by_message.clear()
                 self._by_message[shape] = number
         return number
 

@@ -10,8 +10,9 @@ import numpy as np
 from tracelens.index.arrays import Bytes, Integers
 from tracelens.index.row_ids import RowIds
 from tracelens.index.scanner import Scanner, compiled
+from tracelens.lazy import Memo
 from tracelens.parsers.records import LEVEL_WORDS, Level, LogFormat
-from tracelens.progress import Progress, Reporter
+from tracelens.progress import Reporter, patiently
 from tracelens.scan.sweep import Piece, sweep
 
 RANKS = {level: rank for rank, level in enumerate(Level)}
@@ -19,7 +20,6 @@ _SEVERE = (Level.WARNING, Level.ERROR, Level.FATAL)
 _DIGITS = b"0123456789"
 _MOST_REMEMBERED = 50_000
 _MANY_IN_A_PIECE = 400
-_PATIENCE_SECONDS = 0.05
 _STAGE = "Reading levels"
 
 
@@ -34,20 +34,14 @@ class Levels:
         self._found: dict[tuple[Level, ...], tuple[Integers, Bytes]] = {}
         self._sweeping: dict[tuple[Level, ...], Lock] = defaultdict(Lock)
         # Records that differ only in their numbers have one level, so one of them is parsed for all.
-        self._ranks: dict[tuple[LogFormat, bytes, tuple[bytes, ...]], int] = {}
+        self._ranks = Memo[tuple[LogFormat, bytes, tuple[bytes, ...]], int](_MOST_REMEMBERED)
 
     def ids_of(self, level: Level, report: Reporter) -> Integers:
         """For any level but info."""
         levels = _SEVERE if level in _SEVERE else (level,)
         # A filter often asks while the strip's pass is under way.
-        while levels not in self._found:
-            if not self._sweeping[levels].acquire(timeout=_PATIENCE_SECONDS):
-                report(Progress(_STAGE))
-                continue
-            try:
-                self._found[levels] = self._found.get(levels) or self._sweep(levels, report)
-            finally:
-                self._sweeping[levels].release()
+        with patiently(self._sweeping[levels], _STAGE, report):
+            self._found[levels] = self._found.get(levels) or self._sweep(levels, report)
         found, found_ranks = self._found[levels]
         return found[np.flatnonzero(found_ranks == RANKS[level])]
 
@@ -73,14 +67,12 @@ class Levels:
         rows = piece.candidates(_scanner(levels, level_marks))
         rows = rows[stream.index.kinds[rows + piece.rows.start] != 0]
         marks = re.compile(level_marks.encode()) if level_marks else None
-        if len(self._ranks) > _MOST_REMEMBERED:
-            self._ranks = {}
         known, ranks = self._ranks, []
         for row, raw in zip(rows.tolist(), piece.raw(rows), strict=True):
             key = log_format, raw.translate(None, _DIGITS), tuple(marks.findall(raw)) if marks else ()
-            if key not in known:
-                known[key] = RANKS[stream.level(piece.rows.start + row) or Level.INFO]
-            ranks.append(known[key])
+            if (rank := known.get(key)) is None:
+                rank = known[key] = RANKS[stream.level(piece.rows.start + row) or Level.INFO]
+            ranks.append(rank)
         column = np.array(ranks, np.uint8)
         is_other = column != RANKS[Level.INFO]
         return rows[is_other] + (self._ids.span(stream).start + piece.rows.start), column[is_other]

@@ -148,9 +148,6 @@ class Lives:
     def _first_instant(self, life: int) -> int:
         return int(self.entries.columns.instants[self._own[self._own_bounds[life]]])
 
-    def _own_entries(self, life: int) -> Integers:
-        return self._own[self._own_bounds[life] : self._own_bounds[life + 1]]
-
     def _add_outputs(self) -> None:
         by_name = defaultdict(list)
         for file in (loaded.file for loaded in self._corpus.files if loaded.file.content):

@@ -17,14 +17,13 @@ from tracelens.hostlists import short_host
 from tracelens.index.arrays import Mask
 from tracelens.index.stream import Row, Stream
 from tracelens.lazy import cached_property
-from tracelens.progress import Progress, Reporter
+from tracelens.progress import Progress, Reporter, patiently
 from tracelens.records.gist_cache import GistCache, gists_of
 from tracelens.records.templates import Templates
 
 if TYPE_CHECKING:
     from tracelens.diagnosis.analysis import Analysis
 
-_PATIENCE_SECONDS = 0.05
 # Of a finding on many hosts, so many are looked at for leads.
 _MOST_HOSTS = 16
 
@@ -45,17 +44,10 @@ class Inquiry:
         self._counting = Lock()
 
     def census(self, report: Reporter) -> Census:
-        while self._census is None:
-            # Whoever waits for another's pass can still be cancelled, and takes over if that one is.
-            if not self._counting.acquire(timeout=_PATIENCE_SECONDS):
-                report(Progress("Grouping the messages"))
-                continue
-            try:
-                ids = self._corpus.ids
-                self._census = self._census or Census(self._corpus, Templates(gists_of(ids, self._cache, report)))
-            finally:
-                self._counting.release()
-        return self._census
+        with patiently(self._counting, "Grouping the messages", report):
+            ids = self._corpus.ids
+            self._census = self._census or Census(self._corpus, Templates(gists_of(ids, self._cache, report)))
+            return self._census
 
     @property
     def is_capped(self) -> bool:

@@ -10,7 +10,7 @@ from threading import Lock
 
 from tracelens.parsers.gists import LONGEST
 from tracelens.parsers.labels import without_rank_label
-from tracelens.progress import Reporter
+from tracelens.progress import Reporter, patiently
 from tracelens.sources.paths import shared_suffix
 from tracelens.sources.statements.formats import Fit, fit_of, lines_of
 from tracelens.sources.statements.judging import Candidate, Said, is_credible, is_in_a_test, likeliest
@@ -80,7 +80,7 @@ class StatementFinder:
 
     def find(self, message: str, text: str, daemon: str | None, report: Reporter) -> list[Statement]:
         """One, several that fit equally well, or none. `text` is the whole row, whose header may name a place."""
-        with self._lock:
+        with patiently(self._lock, "Reading the source", report):
             self._literals = literals = self._literals or Literals(self._list_files(), report)
             message = without_rank_label(message.strip().partition("\n")[0][:LONGEST])
             candidates = list(dict.fromkeys(self._candidates(literals, message)))
