@@ -4,6 +4,7 @@ A value that carries a diagnosis, such as a status, a signal, an errno or an Xid
 """
 
 import re
+import unicodedata
 
 from tracelens.parsers.labels import without_rank_label
 from tracelens.parsers.patterns import lazy
@@ -24,7 +25,8 @@ _VALUE = lazy(
     r"|(?<![\w.+-])(?=[\w.@+-]*?\d|[\w-]++(?:\.[\w-]++)+?\.[a-z]{2,5}\b(?!\.?\w)|[a-f]{8,}+\b)[\w.@+-]*\w"
     r"|(?<![\w.-])[\w.-]++(?:/[\w.-]++){2,}+"
     # Whose it is.
-    r"|(?:(?<=[Uu]ser=)|(?<=for user )|(?<=(?:by|as|of) user )|(?<=nvalid user )|(?<=[Nn]ame=)|(?<=[Oo]wner=)"
+    r"|(?:(?<=[Uu]ser=)|(?<=for user )|(?<=(?:by|as|of) user )|(?<=nvalid user )(?!(?:id|name)\b)"
+    r"|(?<=UserId=)|(?<=GroupId=)|(?<=[Nn]ame=)|(?<=[Oo]wner=)"
     r"|(?<=[Pp]artition=)|(?<=[Aa]ccount=)|(?<=[Qq]ueue=)|(?<=group=))"
     r"[\w.@-]++"
 )
@@ -50,7 +52,7 @@ def _masked(found: re.Match[str]) -> str:
 
 def _plain(message: str) -> str:
     """The part of a message that its gist is made of."""
-    return " ".join(without_rank_label(message[:LONGEST]).split())
+    return " ".join(without_rank_label(unicodedata.normalize("NFC", message[:LONGEST])).split())
 
 
 def gist_of(message: str) -> str:

@@ -11,7 +11,7 @@ _VARIANTS = 3
 _FEWEST_FIXED = 2
 # A word that says how something stands or ended is never taken for a value.
 _TELLING_WORD = lazy(
-    r"\d|SIG[A-Z]|\bE[A-Z]{3,}\b|[a-z](?:Error|Exception|Warning)\b|(?i:(?<![a-z])(?:"
+    r"\d|^[A-Z]$|SIG[A-Z]|\bE[A-Z]{3,}\b|[a-z](?:Error|Exception|Warning)\b|(?i:(?<![a-z])(?:"
     r"up|down|on|off|ok|no|not|yes|true|false|idle|busy|drain\w*|alloc\w*|resum\w*|mixed|maint|reboot\w*|power\w*"
     r"|on-?line|off-?line|(?:in|un|dis|de)?(?:activ\w+|available|connect\w*|claimed|mounted|healthy|reachable)"
     r"|[ed]\w+abled|pending|running|start\w*|stop\w*|open\w*|clos\w+|suspend\w*|held|releas\w+|requeue\w*|preempt\w*|cancel\w*"

@@ -35,6 +35,9 @@ def log(messages, day=2):
         ("task 3 exited with exit code 139.", "task <*> exited with exit code 139."),
         ("NVRM: Xid (PCI:0000:3b:00): 79, pid=7", "NVRM: Xid (PCI:<*>): 79, pid=<*>"),
         ("sent SIGUSR2 to 44, errno=110, rc = -5", "sent SIGUSR2 to <*>, errno=110, rc = -5"),
+        ("Invalid user id", "Invalid user id"),
+        ("UserId=ada(7) GroupId=lab(8)", "UserId=<*>(<*>) GroupId=<*>(<*>)"),
+        ("cafe\u0301 is shut", "caf\xe9 is shut"),
         ("error: 10.0.0.1 is away", "error: <*> is away"),
     ],
 )
@@ -48,6 +51,7 @@ def test_a_gist_masks_values_and_keeps_those_that_tell(message, gist):
         ("queue {} is full", ["short", "long", "serial"], 1),
         ("queue {} is full", ["short", "long"], 2),
         ("node state set to {}", ["DOWN", "DRAINED", "IDLE", "RESUME"], 4),
+        ("job changed state to {}", "RQHE", 4),
         ("child got {} again", ["SIGTERM", "SIGKILL", "SIGBUS"], 3),
         ("write failed with {}", ["ENOSPC", "EDQUOT", "ESTALE"], 3),
         ("worker raised {}", ["KeyError", "ValueError", "IndexError"], 3),
@@ -121,6 +125,15 @@ def test_messages_have_counts_hosts_and_times(listing):
     assert (launching["count"], step["text"], step["count"], step["first"]) == (2, "step <*> of <*>", 2, None)
     assert listing("messages", FILES, "--rarest")[-1] == full
     assert [each["count"] for each in listing("messages", FILES, "--host", "n2")] == [1, 1]
+
+
+def test_a_print_between_long_records_is_a_message_of_its_own(listing):
+    record = "2025-06-10 10:00:0{0},000 INFO train: Saving checkpoint number {0} to the disk now\n"
+    prints = ["ok", "loss is nan", "lr decayed", "warm restart", "done"]
+    shown = listing(
+        "messages", {"slurm-6.out": "".join(f"{record.format(at)}{each}\n" for at, each in enumerate(prints))}
+    )
+    assert [each["count"] for each in shown] == [5, 1, 1, 1, 1, 1]
 
 
 def test_ids_do_not_depend_on_the_order_of_files_or_lines(listing):

@@ -83,6 +83,10 @@ def test_only_the_columns_that_may_be_used_are_loaded(sql, samples, query, used)
     assert sql(query, samples / "demo/bundle")
 
 
+def test_a_table_may_be_named_in_a_text(sql, samples):
+    assert sql("select count(*) as n from query_table('jobs')", samples / "worked-yesterday") == [{"n": 2}]
+
+
 def test_times_are_timestamps_and_options_select(sql, samples):
     query = (
         "select max(time) - min(time) > interval 1 second as lasts, list(distinct host) as hosts, 'nan'::double as x"
@@ -96,6 +100,8 @@ def test_times_are_timestamps_and_options_select(sql, samples):
     ("words", "problem"),
     [
         (["selec 1"], "syntax error"),
+        (["select end from jobs"], 'is written "end"'),
+        (["/"], "the query comes before the bundle"),
         (["select nothing from events"], '"nothing" not found'),
         (["from nothing"], "there are events, jobs"),
         (["drop table events"], "one SELECT"),

@@ -116,6 +116,34 @@ def test_ties_are_settled_or_listed(find):
     assert find(files, "the lid is stuck") == ["schedd/a.c:3", "startd/a.c:3"]
 
 
+def test_the_words_of_another_function_or_program_are_not_taken(find):
+    files = {"a.c": in_c('error("bad lid %s", name);') + "void shut_it(void) {}\n"}
+    assert find(files, "shut_it: bad lid given") == []
+    assert find(files, "srun: error: bad lid given") == []
+    assert find(files, "my_program: bad lid given") == ["a.c:3"]
+    assert find({"a.c": files["a.c"].replace("error(", "sprintf(text, ")}, "shut_it: bad lid given") == ["a.c:3"]
+
+
+@pytest.mark.parametrize("idle", ['#if 0\nputs("{}");\n#endif', 'if (strcmp(a,\n"{}"))\nreturn;'])
+def test_what_is_switched_off_or_compared_prints_nothing(find, idle):
+    code = idle.format("the left lid is stuck") + '\nprintf("the %s lid is stuck", side);\n'
+    assert find({"a.c": code}, "the left lid is stuck") == ["a.c:4"]
+
+
+def test_fortrans_stop_and_a_format_in_a_variable(find):
+    files = {"a.f90": "write(*,form) 'Number of lids', n, ' per box'\nif (n > 3) error stop 'too many lids'\n"}
+    assert find(files, "Number of lids    4 per box") == ["a.f90:1"]
+    assert find(files, "ERROR STOP too many lids") == ["a.f90:2"]
+
+
+def test_a_message_that_several_statements_print_names_none(listing, bundle):
+    lines = [f"could not open the {word} file" for word in ("node", "job", "trigger")]
+    files = {"slurm-1.out": "\n".join(lines), "src/a.c": in_c(*(f'puts("{line}");' for line in lines))}
+    root = bundle(files)
+    (message,) = listing("messages", root / "slurm-1.out", "--source", root / "src")
+    assert (message["count"], message["source"]) == (3, None)
+
+
 def test_a_position_in_the_row_goes_first(find):
     plain, wrapper = 'die("the lid is stuck");', 'log("ERROR \\"%s\\" at line %d in file %s", m, l, f);'
     files = {"src/a.cpp": in_c(plain, plain), "src/b.cpp": in_c(plain, wrapper)}

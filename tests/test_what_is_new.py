@@ -69,6 +69,12 @@ def test_an_error_comes_before_a_nearer_remark_and_other_hosts_give_none(listing
     assert [text for _, text, _ in leads(listing, files)] == ["error: the lid is stuck", "taking the lid off"]
 
 
+def test_a_login_is_one_lead_and_the_last(listing):
+    login = ["sshd[5]: Accepted publickey for u1 from 10.0.0.1", "systemd-logind[2]: New session 4 of user u1."]
+    found = leads(listing, cluster([(290, ODD), *((299, line) for line in login)]))
+    assert [text == "taking the lid off" for _, text, _ in found] == [True, False]
+
+
 def test_an_output_is_compared_with_those_of_good_jobs(listing):
     steps, files = "".join(f"step {number} done\n" for number in range(40)), cluster()
     files["slurm-6.out"] = f"{steps}flushing the buffers\n"
@@ -132,6 +138,7 @@ def test_a_good_job_shows_where_it_went_on_and_what_differs(samples, capsys):
     ("options", "words"),
     [
         (["--baseline-job", "5"], "no row of job 5"),
+        (["--baseline-job", "811", "--job", "5"], "nothing to compare"),
         (["--baseline", "/nowhere"], "/nowhere"),
         (["--follow"], "--follow"),
     ],

@@ -35,6 +35,7 @@ from tracelens.index.growth import FollowedStreams
 from tracelens.index.stream import Event, Row
 from tracelens.options import Options, Selection
 from tracelens.parsers.catalog import Catalog
+from tracelens.parsers.gists import gist_of
 from tracelens.parsers.signals import Platform
 from tracelens.progress import Progress, Reporter, quietly
 from tracelens.query.conditions import InTime
@@ -278,7 +279,10 @@ class Investigation:
         return comparison.messages if comparison else self.asking.messages(self._scope, self._report)
 
     def comparison(self) -> Comparison | None:
-        return self.asking.comparison(self._scope, self._report)
+        comparison = self.asking.comparison(self._scope, self._report)
+        if comparison and not comparison.bad_row_count:
+            raise TracelensError("no row is selected, so there is nothing to compare with the good run")
+        return comparison
 
     def templates(self) -> Templates:
         return self.asking.templates(self._report)
@@ -389,9 +393,12 @@ class Investigation:
         return self.sources.statements.find(*said, report or self._report) if self.sources.has_roots else []
 
     def statement_of(self, message: Message) -> Statement | None:
-        """If there is just one."""
-        statements = self.statements(message.example)
-        return statements[0] if len(statements) == 1 else None
+        """If there is just one, and it does not spell out a word in which the message's rows differ."""
+        statements, (stream, number) = self.statements(message.example), message.example
+        if len(statements) != 1:
+            return None
+        varying = set(gist_of(stream.message(number)).split()) - set(message.text.split())
+        return statements[0] if varying.isdisjoint(statements[0].fixed.split()) else None
 
     def timeline_view(self, settings: ViewSettings | None = None, report: Reporter | None = None) -> TimelineView:
         """The timeline for a screen or a report; by default as the options have it."""

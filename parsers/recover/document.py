@@ -95,7 +95,7 @@ def recover(text: str, path: str, catalog: Catalog, forced: tuple[LogFormat, ...
                 line.text = unescape(line.text)
     lines = _unquoted(lines)
     in_document = len(lines) != len(numbers) or _is_document(lines, path, catalog)
-    lines = _repaired(lines, catalog, in_document)
+    lines = _repaired(lines, catalog, in_document, catalog.job_names.of_output(path) is not None)
     unchanged = len(lines) == len(numbers) and [line.text for line in lines] == written.split("\n")[:-1]
     return Document(_cut(lines, path, catalog, forced), not unchanged, in_document)
 
@@ -106,7 +106,7 @@ def _unquoted(lines: list[Line]) -> list[Line]:
     return lines
 
 
-def _repaired(lines: list[Line], catalog: Catalog, in_document: bool) -> list[Line]:
+def _repaired(lines: list[Line], catalog: Catalog, in_document: bool, is_output: bool = False) -> list[Line]:
     lines = drop_pager_prompts(lines)
     if in_document:
         lines = undo_markdown(lines)
@@ -115,7 +115,7 @@ def _repaired(lines: list[Line], catalog: Catalog, in_document: bool) -> list[Li
     strip_prefixes(lines, clocks, catalog)
     indent_job_bodies(lines)
     unquote(lines)
-    lines = unwrap(unflatten(lines, clocks, catalog, in_document), catalog, in_document)
+    lines = unwrap(unflatten(lines, clocks, catalog, in_document), catalog, in_document, is_output)
     return unwrap_traces(lines)
 
 

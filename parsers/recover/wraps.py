@@ -50,13 +50,13 @@ def glue(before: str, after: str, *, was_full: bool = True) -> str:
     return "" if continues_path and not was_full else " "
 
 
-def unwrap(lines: list[Line], catalog: Catalog, in_document: bool) -> list[Line]:
+def unwrap(lines: list[Line], catalog: Catalog, in_document: bool, is_output: bool) -> list[Line]:
     lines = without(lines, _joined_to_half_headers(lines, catalog))
     lines = without(lines, _joined_quoted_stamps(lines)) if in_document else lines
-    return spliced(lines, _unwrapped_blocks(lines, in_document))
+    return spliced(lines, _unwrapped_blocks(lines, in_document, is_output))
 
 
-def _unwrapped_blocks(lines: list[Line], in_document: bool) -> Iterator[tuple[int, int, list[Line]]]:
+def _unwrapped_blocks(lines: list[Line], in_document: bool, is_output: bool) -> Iterator[tuple[int, int, list[Line]]]:
     end = 0
     for start in [index for index, line in enumerate(lines) if line.fits]:
         if start < end:
@@ -64,6 +64,9 @@ def _unwrapped_blocks(lines: list[Line], in_document: bool) -> Iterator[tuple[in
         records = _block_at(lines, start)
         end = start + sum(map(len, records))
         if end - start > len(records) and (wrap := _wrap_of(records, in_document)):
+            # In a job's own file, what stands between a program's records is what it printed.
+            if is_output and all(fit.is_weak for fit in records[0][0].fits) and not wrap.cuts_words:
+                continue
             yield start, end, [line for each in records for line in _joined(each, wrap, is_last=each is records[-1])]
 
 

@@ -67,6 +67,8 @@ def _messages(messages: Sequence[Message], investigation: Investigation) -> Iter
         yield "New or far more frequent in the bad run"
         yield from (f"  {line}" for line in (lines if messages else ["Nothing."]))
         yield from ("", *message_rows.comparison_lines(comparison))
+        if investigation.options.baseline_job and not investigation.options.selection.job:
+            yield from ("", "The bad run here is all but the good job. --job ID compares one job with it.")
     elif messages:
         yield from chain(lines, ("", message_rows.message_totals(messages)))
 

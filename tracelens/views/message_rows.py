@@ -89,7 +89,7 @@ def comparison_lines(comparison: Comparison) -> Iterator[str]:
         yield from (f"  good:  {_quoted(row)}" for row in rows)
         yield ""
     if not comparison.sequels:
-        yield from ("Where the good run went on", "  It prints nothing that the bad run does not.", "")
+        yield from ("Where the good run went on", "  No output or log that both runs have goes further in it.", "")
     good, bad = comparison.good_nodes, comparison.bad_nodes
     yield "Nodes"
     if good and bad:

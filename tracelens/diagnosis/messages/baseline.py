@@ -53,6 +53,7 @@ class Comparison:
     good_nodes: frozenset[str]
     bad_nodes: frozenset[str]
     changes: list[Change]
+    bad_row_count: int
 
 
 class _Side:
@@ -140,5 +141,10 @@ def compare(bad_run: Run, good_run: Run) -> Comparison:
     shared = {voice.kind for voice in good.voices} & {voice.kind for voice in bad.voices}
     sequels = (_sequel(kind, bad, good) for kind in sorted(shared, key=lambda kind: (kind != OUTPUT, kind)))
     return Comparison(
-        _peculiar(bad, good), [*filter(None, sequels)][:_MOST_SEQUELS], good.nodes, bad.nodes, [*_changes(bad, good)]
+        _peculiar(bad, good),
+        [*filter(None, sequels)][:_MOST_SEQUELS],
+        good.nodes,
+        bad.nodes,
+        [*_changes(bad, good)],
+        bad.counts.total(),
     )

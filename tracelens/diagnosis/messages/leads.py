@@ -10,12 +10,19 @@ from tracelens.diagnosis.observations import instant_of
 from tracelens.index.stream import Row
 from tracelens.parsers.labels import without_rank_label
 from tracelens.parsers.last_words.forms import LONGEST_LINE, form_of
+from tracelens.parsers.patterns import lazy
 from tracelens.parsers.records import Level
 from tracelens.parsers.stamps import SECOND
 
 MOST_LEADS = 3
 _SAME_MOMENT = 2 * SECOND
 _SOME_HISTORY, _MUCH_HISTORY = 15, 50
+# One login makes several lines, and says little.
+_LOGIN = lazy(
+    r"Accepted [\w/-]+ for |session (?:opened|closed) for |[Ss]ession \w+ of [Uu]ser"
+    r"|Removed session |[Ss]lice (?:User|user-)"
+)
+_ANY_LOGIN = -1
 _ALARMS = {Level.WARNING: 2, Level.ERROR: 3, Level.FATAL: 4}
 
 
@@ -47,7 +54,7 @@ def leads_of(
 ) -> list[Evidence]:
     """A row is told if the finding or a stack shows it. Of a log with many hosts, only `hosts` count."""
     writers = {piece.row.stream.writer(piece.row.number) for piece in finding.evidence}
-    ranked: list[tuple[tuple[bool, int, int], int, Evidence]] = []
+    ranked: list[tuple[tuple[bool, bool, int, int], int, Evidence]] = []
     for new in news:
         stream = new.stream
         found = _last_before(finding, new)
@@ -69,7 +76,10 @@ def leads_of(
             and not stream.catalog.is_standard_text(first_line)
         ):
             lead = Evidence(row, stream.line(row.number), one_line(text), new.why)
-            ranked.append(((not new.is_first, -alarm, distance), new.template, lead))
+            is_login = _LOGIN.search(first_line) is not None
+            ranked.append(
+                ((is_login, not new.is_first, -alarm, distance), _ANY_LOGIN if is_login else new.template, lead)
+            )
     best: dict[int, Evidence] = {}
     for _, template, lead in sorted(ranked, key=lambda each: each[0]):
         best.setdefault(template, lead)

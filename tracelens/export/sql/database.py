@@ -37,6 +37,12 @@ def _one_line(message: str) -> TracelensError:
     return TracelensError("sql: " + re.sub(r"^(?:Binder|Catalog|Parser|Invalid Input) Error: ", "", words)[:400])
 
 
+def _hint(text: str, problem: str) -> str:
+    if os.path.exists(text):
+        return "; the query comes before the bundle"
+    return '; the column is written "end", with the quotes' if problem.lower().endswith('near "end"') else ""
+
+
 def _nodes(tree: object) -> Iterator[dict[str, Any]]:
     if isinstance(tree, dict):
         yield tree
@@ -47,6 +53,8 @@ def _nodes(tree: object) -> Iterator[dict[str, Any]]:
 def _used_in(statement: object) -> dict[str, list[str]]:
     """The columns of each table that a parsed query may read. It errs on the side of more."""
     nodes = list(_nodes(statement))
+    if any(str(node.get("function_name")).lower() in ("query", "query_table") for node in nodes):
+        return {table: list(columns) for table, columns in TABLES.items()}  # they name theirs in a text
     named = {name.lower() for node in nodes for name in (*node.get("column_names", ()), *node.get("using_columns", ()))}
     tables = [node for node in nodes if str(node.get("table_name")).lower() in TABLES]
     # A table's own name or alias stands for its whole row.
@@ -80,7 +88,7 @@ class Query:
         (written,) = connection.execute("SELECT json_serialize_sql(?::VARCHAR)", [text]).fetchall()[0]
         parsed = json.loads(written)
         if parsed["error"] and parsed["error_type"] == "parser":
-            raise _one_line(parsed["error_message"])
+            raise _one_line(parsed["error_message"] + _hint(text, parsed["error_message"]))
         if parsed["error"] or len(parsed["statements"]) != 1:
             raise TracelensError("sql: give one SELECT, DESCRIBE or SUMMARIZE")
         self._used = _used_in(parsed["statements"])

@@ -38,6 +38,8 @@ def plain_value(value: object) -> object:
 def cell_of(value: object) -> str:
     if isinstance(value, list):
         return ",".join(map(cell_of, value))
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key}: {cell_of(inner)}" for key, inner in value.items()) + "}"
     if isinstance(value, datetime) and value.microsecond:
         return str(value).removesuffix("000")
     return "-" if value is None else str(value)

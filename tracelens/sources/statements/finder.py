@@ -13,11 +13,19 @@ from tracelens.parsers.labels import without_rank_label
 from tracelens.progress import Reporter, patiently
 from tracelens.sources.paths import shared_suffix
 from tracelens.sources.statements.formats import Fit, fit_of, lines_of
-from tracelens.sources.statements.judging import Candidate, Said, is_credible, is_in_a_test, likeliest
+from tracelens.sources.statements.judging import (
+    Candidate,
+    Said,
+    is_credible,
+    is_in_a_test,
+    likeliest,
+    other_function_named,
+)
 from tracelens.sources.statements.literals import Literals, text_of
 from tracelens.sources.statements.reading import Printing, Source
 
 _MOST_FILES_READ = 60
+_SLURMS_OWN = re.compile(r"(?:slurmstepd(?:-\S+)?|srun|sbatch|salloc): ")
 _POSITION = re.compile(
     r"[Aa]t line (?P<line>\d{1,7}) (?:in|of) file (?P<file>[\w./+-]+)"
     r"|(?<![\w./+-])(?P<path>[\w./+-]+\.(?:c|cc|cpp|cxx|cu|C|h|hpp|py|[fF]\d*))(?:\"?, line |[:(])(?P<number>\d{1,7})\b"
@@ -29,6 +37,7 @@ class Statement:
     path: Path
     line: int
     values: tuple[tuple[str, str], ...]  # each argument as the source has it, with what was printed for it
+    fixed: str = ""  # the texts between them
     is_partial: bool = False  # it makes only a part of the message
     is_by_position: bool = False  # the row names this place, and no text there was found to fit
 
@@ -40,6 +49,7 @@ class StatementFinder:
         self._list_files, self._lock = files, Lock()
         self._literals: Literals | None = None
         self._source = lru_cache(maxsize=256)(self._read)
+        self._has_text = lru_cache(maxsize=1024)(self._any_file_has)
         self._files_using = lru_cache(maxsize=256)(self._files_with_name)
 
     def _read(self, path: Path) -> Source:
@@ -49,6 +59,17 @@ class StatementFinder:
     def _files_with_name(self, name: str) -> list[Path]:
         assert self._literals
         return [path for path in self._literals.files if name in text_of(path)]
+
+    def _any_file_has(self, pattern: str) -> bool:
+        assert self._literals
+        return any(map(re.compile(pattern).search, map(text_of, self._literals.files)))
+
+    def _is_anothers(self, candidate: Candidate, message: str) -> bool:
+        """The row is Slurm's, which the tree never mentions, or that of another of the tree's functions."""
+        if _SLURMS_OWN.match(message) and not self._has_text("slurm"):
+            return True
+        name = other_function_named(candidate)
+        return name is not None and self._has_text(rf"{name}\((?<=\b{name}\()")
 
     def _printings(self, path: Path, literal: str) -> Iterator[tuple[Path, Printing]]:
         source = self._source(path)
@@ -95,8 +116,9 @@ class StatementFinder:
         best = {
             (each.path, each.line): each
             for each in likeliest(candidates, Said(message, daemon, line if named else None))
+            if named or not self._is_anothers(each, message)
         }
-        return [Statement(*place, best[place].values, best[place].is_partial) for place in sorted(best)]
+        return [Statement(*place, each.values, each.fit.fixed, each.is_partial) for place, each in sorted(best.items())]
 
 
 def _best_fit(printing: Printing, message: str) -> Fit | None:

@@ -21,6 +21,10 @@ _PRINTS = re.compile(
     r"(?i)print|log|write|puts|err|warn|info|debug|verbose|fatal|except|abort|format|fmt|<<"
     r"|die|fail|panic|assert|check|m(?:sg|essage)|report|notice|trace"
 )
+# These make a text that another function may log under its own name.
+_COMPOSES = re.compile(r"^\W*$|(?i:sn?printf|dup|cat|cpy|format|fmt|append|push|set|except)|\wError$|_error$")
+_COMPARES = re.compile(r"cmp$|^(?:strstr|compare|find|startswith|endswith)$")
+_FUNCTION_IN_FRONT = re.compile(r"\b(\w*_\w+): $")
 _SURE_WORDS = 5
 _FEWEST_LETTERS = 8
 _SLACK = 20
@@ -58,7 +62,7 @@ def _sentence_words(text: str) -> int:
 
 def is_credible(fit: Fit, called: str) -> bool:
     """A loose format such as "%s: %s failed" fits much that it never printed."""
-    if not _ENDS_A_PREFIX.search(fit.before) or not _STARTS_A_SUFFIX.match(fit.after):
+    if _COMPARES.search(called) or not _ENDS_A_PREFIX.search(fit.before) or not _STARTS_A_SUFFIX.match(fit.after):
         return False
     if fit.values and fit.fixed.startswith(":") and not fit.before and _LEVEL.fullmatch(f"{fit.values[0][1]}:"):
         return False  # its first slot has taken the logger's word
@@ -84,6 +88,18 @@ def _is_in_another_function(candidate: Candidate) -> bool:
     printed = [value for name, value in candidate.values if name in _OWN_NAMES]
     function = function_at(candidate.path, candidate.line) if printed else None
     return function is not None and function not in re.findall(r"\w+", printed[0])
+
+
+def other_function_named(candidate: Candidate) -> str | None:
+    """A name just before a short text of a statement that prints by itself, if that is not its own function's."""
+    named = _FUNCTION_IN_FRONT.search(candidate.fit.before)
+    if (
+        named is None
+        or _COMPOSES.search(candidate.called)
+        or len(_ANY_WORD.findall(candidate.fit.fixed)) >= _SURE_WORDS
+    ):
+        return None
+    return named[1] if function_at(candidate.path, candidate.line) not in (None, named[1]) else None
 
 
 def likeliest(candidates: Sequence[Candidate], said: Said) -> list[Candidate]:

@@ -24,8 +24,12 @@ def _lexer(comments: str, *literals: str) -> re.Pattern[str]:
     return re.compile(f"{comments}|({'|'.join(literals)})", re.S)
 
 
+_NO_C_CODE = (
+    r"/(?:/[^\n]*+|\*.*?\*/)|'(?:\\[^\n]|[^\\\n])[^'\n]{0,3}'"
+    r"|#[ \t]*(?:include[^\n]*+|if[ \t]+0\b.*?(?:#[ \t]*e(?:ndif|lse|lif)|\Z))"
+)
 C = Language(
-    _lexer(r"/(?:/[^\n]*+|\*.*?\*/)|'(?:\\[^\n]|[^\\\n])[^'\n]{0,3}'|#[ \t]*include[^\n]*+", _IN_QUOTES.format('"')),
+    _lexer(_NO_C_CODE, _IN_QUOTES.format('"')),
     ";{}",
     ("<<", "+"),
 )

@@ -24,7 +24,10 @@ _ESCAPED = {"n": "\n", "t": " ", "r": "", "\n": ""}
 _INTEGER_MACRO = re.compile(r"PRI([diouxX])\w+")
 _CONTINUED = re.compile(r"&\s*\n\s*&?|\\\n")
 _CONTINUED_IN_COLUMN_SIX = re.compile(r"\n {5}[^\s0]")
-_OUTPUT_CONTROL = re.compile(r"(?i)\b(?:write\s*\([^,()]*,\s*(?:fmt\s*=\s*)?|print\s*)(\*|\d+|\"\x01*\")[^(),\n]*[,)]")
+_OUTPUT_CONTROL = re.compile(
+    r"(?i)\b(?:write\s*\([^,()]*,\s*(?:fmt\s*=\s*)?|print\b\s*)(\*|\w+|\"\x01*\")[^(),\n]*[,)]"
+)
+_STOP = re.compile(r"(?i)\bstop\s*$")
 _NO_OUTPUT = re.compile(r"(?:std::)?(?:endl|flush|hex|dec|set\w+\(.*)|(?:file|end|sep|flush)\s*")
 
 
@@ -187,6 +190,8 @@ class Source:
         while last + 1 < len(items) and items[last + 1].operator in chains:
             last += 1
         function = called[1] if (called := _CALLED.search(before)) else ""
+        if self._language not in (C, PYTHON) and _STOP.search(self._bare, start, position):
+            return Printing(["STOP", formats.GAP, self._contents(position)], position, "write")
         if first == last or constant is not None:
             return self._single(items, at, position, function, constant)
         # What a chain of << starts with is the stream.
