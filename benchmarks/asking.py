@@ -11,7 +11,8 @@ from statistics import mean
 from benchmarks.inputs.writing import slurm_stamp, write
 from benchmarks.measuring import TRACELENS, Bench, check, findings, listing, run
 
-_WORDS = "batch job"
+# Not of slurmd: lnav hides logs that start with the same line, as half of those do.
+_WORDS = "exited with status"
 _OF_CLUSTERS = ("HPC", "BGL", "Thunderbird", "Linux", "OpenSSH")
 
 
@@ -31,7 +32,7 @@ def messages(bench: Bench) -> None:
     check(counted == records and own.output == again.output, f"the messages have {counted} records, not {records}")
     bench.row("`messages --no-cache`", f"{own}: {own.cpu_seconds / plain.cpu_seconds:.2f} times the CPU of `findings`")
     bench.row("`messages` from the cache", again)
-    for count in (200_000, 2_000_000):
+    for count in (100_000, 1_000_000):
         path = bench.made(f"all-different-{count}", partial(_all_different, count=count))
         bench.row(f"`messages` on {count:,} lines that all differ", run(listing("messages", path)))
 

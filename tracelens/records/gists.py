@@ -13,7 +13,7 @@ from tracelens.lazy import Memo
 from tracelens.parsers.gists import LONGEST, TELLING_VALUE, gist_of, has_telling_value
 from tracelens.parsers.text import ZEROS, decode, tidy
 from tracelens.progress import Reporter
-from tracelens.records.shape_hashes import REACH, ByHash, Hashes, hashes_of, shapes_in, with_values
+from tracelens.records.shape_hashes import REACH, ByHash, Hashes, hashes_of, shapes_in, text_of, with_values
 from tracelens.scan.sweep import Piece, sweep
 
 # Their numbers fit 16 bits.
@@ -84,7 +84,7 @@ class GistReader:
         hashes += is_record * np.uint64(id(stream.origin.format))
 
         def of_shape(row: int) -> int:
-            shape = shapes[starts[row] : starts[row] + min(lengths[row], REACH)].tobytes().decode("latin-1")
+            shape = text_of(shapes[starts[row] : starts[row] + min(lengths[row], REACH)])
             if places := self._places_in(shape):
                 return places
             # A colour code or an escape may hide a telling value from the bytes.

@@ -16,22 +16,31 @@ _TABLE_BITS, _MOST_REMEMBERED = 18, 500_000
 _HEX_STEPS = 3
 # Any odd numbers will do that have no pattern in common.
 _FACTORS = np.array([pow(0x9E3779B97F4A7C15, 2 * at + 1, 1 << 64) for at in range(REACH // 8 + _WIDEST)], np.uint64)
+# Less this, the digits are the ten highest bytes, so a minimum makes them one. It is quicker against an array.
+_SHIFT = np.uint8(ord("9") + 1)
+_ZEROS = np.full(1 << 16, 256 - 10, np.uint8)
 _MASKS = ((np.arange(_WIDEST) < np.arange(_WIDEST + 1)[:, None]) * 255).astype(np.uint8)
 
 
 def shapes_in(data: bytes, with_hex: bool) -> Bytes:
-    """The bytes with 0 for every digit, and some spare ones after them."""
+    """The bytes, shifted and with one value for all digits, and some spare ones after them."""
     letters, shapes = np.frombuffer(data, np.uint8), np.empty(len(data) + _WIDEST, np.uint8)
-    excess = np.subtract(letters, ord("0"), out=shapes[: len(data)])
-    is_digit = excess < 10
+    shifted = np.subtract(letters, _SHIFT, out=shapes[: len(data)])
+    for start in range(0, len(data), len(_ZEROS)):
+        part = shifted[start : start + len(_ZEROS)]
+        np.minimum(part, _ZEROS[: len(part)], out=part)
     if with_hex:
-        is_hex = (letters | 32) - np.uint8(ord("a")) < 6
+        is_digit, is_hex = shifted == _ZEROS[0], (letters | 32) - np.uint8(ord("a")) < 6
         for _ in range(_HEX_STEPS):
             is_digit[1:] |= is_digit[:-1] & is_hex[1:]
             is_digit[:-1] |= is_digit[1:] & is_hex[:-1]
-    excess *= is_digit.view(np.uint8)
-    np.subtract(letters, excess, out=excess)
+        np.maximum(shifted, is_digit.view(np.uint8) * _ZEROS[0], out=shifted)
     return shapes
+
+
+def text_of(shape: Bytes) -> str:
+    """With 0 for every digit."""
+    return (shape + _SHIFT).tobytes().decode("latin-1")
 
 
 def hashes_of(shapes: Bytes, starts: Integers, lengths: Integers, done: int = 0) -> Hashes:
