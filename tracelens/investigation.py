@@ -388,9 +388,11 @@ class Investigation:
 
     def statements(self, row: Row, report: Reporter | None = None) -> list[Statement]:
         """Those in the source trees that could have printed a row."""
+        if not self.sources.has_roots:
+            return []
         stream, number = row
         said = stream.message(number), stream.text(number), stream.writer(number)[1]
-        return self.sources.statements.find(*said, report or self._report) if self.sources.has_roots else []
+        return self.sources.statements.find(*said, report or self._report)
 
     def statement_of(self, message: Message) -> Statement | None:
         """If there is just one, and it does not spell out a word in which the message's rows differ."""

@@ -14,7 +14,7 @@ from tracelens.tui.keys import key
 from tracelens.tui.lines import Lines, title_line
 from tracelens.tui.prompt import Prompt
 from tracelens.tui.source_pane import SourcePane
-from tracelens.views import statement_rows
+from tracelens.views import message_rows, statement_rows
 from tracelens.views.names import Row, Statement
 
 _MESSAGE_LINES = 2
@@ -40,7 +40,7 @@ class StatementScreen(BaseScreen):
 
     def _lines_above(self, width: int) -> list[Text]:
         """They leave at least half of the screen to the source."""
-        message = styles.paragraph(statement_rows.message_of(self._row))
+        message = styles.paragraph(message_rows.message_of(self._row))
         lines = list(styles.wrapped(message, self.app.console, width, _MESSAGE_LINES))
         room = max(self.app.size.height // 2 - 2 - len(lines), 1)
         values = statement_rows.value_lines(self._statements[self._number], width, room)

@@ -237,7 +237,7 @@ def message(message: Message, statement: Statement | None) -> values.Message:
         template=message.id,
         text=message.text,
         count=message.count,
-        hosts=fold_hosts(message.hosts) or None,
+        hosts=folded_hosts(message.hosts),
         daemon=message.daemon,
         level=message.level.value if message.level else None,
         first=_time(message.first),

@@ -295,3 +295,7 @@ class Stream:
 class Row(NamedTuple):
     stream: Stream
     number: int
+
+    @property
+    def file_and_line(self) -> str:
+        return f"{self.stream.file.name}:{self.stream.line(self.number)}"

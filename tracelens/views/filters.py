@@ -27,7 +27,7 @@ def term_for_message(name: str) -> str:
 
 
 def term_for_news(row: Row) -> str:
-    return "new:" + as_value(f"{row.stream.file.name}:{row.stream.line(row.number)}")
+    return f"new:{as_value(row.file_and_line)}"
 
 
 def selection_text(selection: Selection) -> str:

@@ -66,19 +66,19 @@ def message_totals(messages: Sequence[Message]) -> str:
     return f"{counted(len(messages), 'message')} in {counted(sum(message.count for message in messages), 'row')}"
 
 
-def _said(row: Row) -> str:
+def message_of(row: Row) -> str:
     return one_line(row.stream.message(row.number))
 
 
 def _quoted(row: Row) -> str:
-    return f"{_said(row)}  ({row.stream.file.name}:{row.stream.line(row.number)})"
+    return f"{message_of(row)}  ({row.file_and_line})"
 
 
 def message_in_brief(message: Message) -> list[str]:
     """A title, its first row, and when and where it is printed."""
     when = " to ".join(dict.fromkeys(written(time) for time in (message.first, message.last) if time))
     facts = (when, fold_hosts(message.hosts), message.level and str(message.level), f"id {message.id}")
-    return [f"{message.file}:{message.line}", _said(message.example), " · ".join(filter(None, facts))]
+    return [message.example.file_and_line, message_of(message.example), " · ".join(filter(None, facts))]
 
 
 def comparison_lines(comparison: Comparison) -> Iterator[str]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from tracelens.diagnosis.explaining.wording import one_line
 from tracelens.index.stream import Row
 from tracelens.parsers.text import shortened
 from tracelens.sources.locator import Location
@@ -11,13 +10,9 @@ from tracelens.sources.statements.finder import Statement
 _MOST_LISTED = 6
 
 
-def message_of(row: Row) -> str:
-    return one_line(row.stream.message(row.number))
-
-
 def title(row: Row, statements: Sequence[Statement], number: int) -> str:
-    place = f"{row.stream.file.name}:{row.stream.line(row.number)}"
-    return f"what printed {place}" + (f" · {number + 1} of {len(statements)} that fit" if len(statements) > 1 else "")
+    among = f" · {number + 1} of {len(statements)} that fit" if len(statements) > 1 else ""
+    return f"what printed {row.file_and_line}{among}"
 
 
 def value_lines(statement: Statement, width: int, most: int) -> list[tuple[str, str]]:

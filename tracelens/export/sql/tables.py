@@ -38,9 +38,8 @@ _encode = json.JSONEncoder(ensure_ascii=False, default=vars).encode
 _LINES_A_BLOCK = 512
 
 
-def _frames(investigation: Investigation, columns: Collection[str]) -> Iterator[dict[str, object]]:
+def _frames(investigation: Investigation, needs_source: bool) -> Iterator[dict[str, object]]:
     for stack in investigation.stacks():
-        needs_source = "source" in columns or "source_line" in columns
         whole = converting.stack(
             stack, investigation.locate(stack) if needs_source else [Location()] * len(stack.frames)
         )
@@ -60,7 +59,7 @@ def json_rows(table: str, columns: Collection[str], investigation: Investigation
         "nodes": lambda: map(converting.node, scope.nodes(report)),
         "findings": lambda: (converting.finding(each, ()) for each in scope.findings),
         "signals": lambda: map(converting.signal_fields, scope.signals()),
-        "frames": lambda: _frames(investigation, columns),
+        "frames": lambda: _frames(investigation, needs_source),
         "messages": lambda: (
             converting.message(each, investigation.statement_of(each) if needs_source else None)
             for each in investigation.asking.messages(scope, report)
