@@ -7,8 +7,8 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["tracelens"]):
-    from tracelens.cli.arguments import COMMANDS
-    from tracelens.cli.objects import json_lines
+    from tracelens.cli.json_lines import BY_THE_BLOCK, json_blocks, json_lines
+    from tracelens.cli.listings import LISTINGS
     from tracelens.errors import TracelensError
     from tracelens.investigation import Investigation
 
@@ -21,8 +21,9 @@ def read_everything(data):
             investigation = Investigation([Path(file.name)])
         except TracelensError:
             return
-        for command in COMMANDS:
-            for line in json_lines(command, investigation):
+        for command, listing in LISTINGS.items():
+            as_json = json_blocks if command in BY_THE_BLOCK else json_lines
+            for line in as_json(command, investigation, listing(investigation)):
                 line.encode()
         timeline_view = investigation.timeline_view()
         for row in list(timeline_view.timeline)[:8]:
